@@ -11,18 +11,18 @@ import click
 import numpy as np
 
 from benchmarks.splits import SPLITS, before, load
-from edge.nowcast.alerts import AlertSettings, AlertTracker
+from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker
 from edge.nowcast.bundle import Bundle, load_bundle
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.skill import SkillTracker
-from exporter.hindcast import archive_nowcaster
-from exporter.training.cases import Site
+from exporter.dataset.cases import SiteHistory
+from exporter.evaluation.bootstrap import DayBootstrap
+from exporter.evaluation.hindcast import Hindcast
+from exporter.evaluation.hindcast_table import archive_nowcaster
+from exporter.evaluation.verification.alerts import AlertHindcast, TierScores
+from exporter.evaluation.verification.clearing import score_clearing
+from exporter.evaluation.verification.result import run_hindcast
 from exporter.training.trainer import train_site
-from exporter.verification.bootstrap import DayBootstrap
-from exporter.verification.clearing import score_clearing
-from exporter.verification.episodes import AlertTrial, TierScores
-from exporter.verification.trial import Trial
-from exporter.verification.verdict import run_trial
 
 FRACTIONS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)
 HEADINGS = (
@@ -43,61 +43,63 @@ def figures(tier: TierScores) -> list[float]:
 
 
 def line(rows: list[list[float]]) -> str:
-    """The means over the cells."""
+    """The means over the targets."""
     return "{:8.1%}{:12.1%}{:13.0f}{:15.1f}{:9.1%}{:7.0%}".format(*np.nanmean(rows, 0))
 
 
-def tier_figures(alerts: AlertTrial, tier: str) -> list[float]:
-    return figures(alerts.score_tier(alerts.timeline, tier, DayBootstrap(alerts.trial.days)))
+def tier_figures(alerts: AlertHindcast, tier: str) -> list[float]:
+    return figures(alerts.score_tier(alerts.timeline, tier, DayBootstrap(alerts.hindcast.days)))
 
 
-def out_of_fold(name: str) -> Trial:
+def out_of_fold(name: str) -> Hindcast:
     site = before(load(name), SPLITS[name].time_s)
     training = train_site(site)
     history = site.history.rows(np.isin(site.history.time_s, training.cases.time_s))
-    return Trial(history, 0, training.out_of_fold, training.manifest.basis, site.longitude)
+    return Hindcast(history, 0, training.out_of_fold, training.manifest.basis, site.longitude)
 
 
-def choose(trials: dict[str, Trial]) -> None:
-    print(f"Training years, mean of the twelve cells\n{'fraction':<9}{HEADINGS}{'worst cell':>12}")
+def choose(hindcasts: dict[str, Hindcast]) -> None:
+    print(f"Training years, mean of the twelve targets\n{'fraction':<9}{HEADINGS}{'worst target':>12}")
     for fraction in FRACTIONS:
         rows = []
-        for name, trial in trials.items():
-            for event, lead_min in SPLITS[name].cells:
+        for name, hindcast in hindcasts.items():
+            for event, lead_min in SPLITS[name].targets:
                 settings = AlertSettings(
                     event=event, max_lead_min=lead_min, watch_fraction=fraction, warning_fraction=1
                 )
-                rows.append(tier_figures(AlertTrial(trial, settings), "watch"))
+                rows.append(tier_figures(AlertHindcast(hindcast, settings), "watch"))
         print(f"{fraction:<9}{line(rows)}{min(row[1] for row in rows):12.1%}")
 
 
-def score(trials: dict[str, Trial]) -> None:
-    cells = {
-        f"{name} {event} {lead_min}": AlertTrial(trial, AlertSettings(event=event, max_lead_min=lead_min))
-        for name, trial in trials.items()
-        for event, lead_min in SPLITS[name].cells
+def score(hindcasts: dict[str, Hindcast]) -> None:
+    targets = {
+        f"{name} {event} {lead_min}": AlertHindcast(
+            hindcast, AlertSettings(event=event, max_lead_min=lead_min)
+        )
+        for name, hindcast in hindcasts.items()
+        for event, lead_min in SPLITS[name].targets
     }
     for tier in ("watch", "warning"):
         print(f"\n{tier:<24}{'onsets':>7}{HEADINGS}")
-        rows = [tier_figures(alerts, tier) for alerts in cells.values()]
-        for (label, alerts), row in zip(cells.items(), rows, strict=True):
+        rows = [tier_figures(alerts, tier) for alerts in targets.values()]
+        for (label, alerts), row in zip(targets.items(), rows, strict=True):
             print(f"{label:<24}{len(alerts.onsets):7}{line([row]) if alerts.onsets.size else ''}")
         print(f"{'mean':<31}{line(rows)}")
     print(
         f"\n{'clearing, min':<24}{'fogs':>7}{'median error':>14}{'mean error':>12}"
         f"{'of the usual time':>19}{'1 h over':>10}"
     )
-    for name, trial in trials.items():
-        for event in sorted({event for event, _ in SPLITS[name].cells}):
-            if timing := score_clearing(AlertTrial(trial, AlertSettings(event=event))).time:
+    for name, hindcast in hindcasts.items():
+        for event in sorted({event for event, _ in SPLITS[name].targets}):
+            if timing := score_clearing(AlertHindcast(hindcast, AlertSettings(event=event))).time:
                 print(
-                    f"{name + ' ' + event:<24}{timing.spells:7}{timing.median_error_min:14.0f}"
+                    f"{name + ' ' + event:<24}{timing.fog_events:7}{timing.median_error_min:14.0f}"
                     f"{timing.mean_error_min:12.0f}{timing.usual_mean_error_min:19.0f}"
                     f"{timing.outlasted_share:10.0%}"
                 )
 
 
-def time_on_the_box(site: Site, nowcaster: Nowcaster) -> None:
+def time_on_the_box(site: SiteHistory, nowcaster: Nowcaster) -> None:
     """Around the densest fog, where reasons and clearing are worked out too."""
     densest = int(np.nanargmin(site.history.column(nowcaster.basis)[200:-50])) + 200
     histories = [site.history.rows(slice(row - 150, row)) for row in range(densest - 50, densest + 50)]
@@ -113,7 +115,7 @@ def time_on_the_box(site: Site, nowcaster: Nowcaster) -> None:
         print(f"{label} {step_us:.0f} µs, {step_us / nowcast_us:.2f} of a nowcast")
 
 
-def bundle_for(site: Site, folder: Path | None) -> Bundle:
+def bundle_for(site: SiteHistory, folder: Path | None) -> Bundle:
     split_s = SPLITS[site.name].time_s
     if folder is None:
         return train_site(before(site, split_s)).bundle()
@@ -130,12 +132,12 @@ def main(choosing: bool, bundles: Path | None) -> None:
     if choosing:
         choose({name: out_of_fold(name) for name in SPLITS})
         return
-    trials = {}
+    hindcasts = {}
     for name, split in SPLITS.items():
         site = load(name)
         nowcaster = archive_nowcaster(bundle_for(site, bundles), site.history, site.latitude, site.longitude)
-        trials[name] = run_trial(nowcaster, site.history, site.longitude, split.time_s)
-    score(trials)
+        hindcasts[name] = run_hindcast(nowcaster, site.history, site.longitude, split.time_s)
+    score(hindcasts)
     time_on_the_box(site, nowcaster)
 
 

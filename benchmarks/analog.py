@@ -14,16 +14,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import splits
-from edge.nowcast.analog.adaptation import LEADS_H
-from edge.nowcast.analog.library import unpack_library
-from edge.nowcast.analog.outlook import HOURS, OutlookSettings
-from edge.nowcast.analog.outlooker import load_outlooker
-from edge.nowcast.analog.series import HOUR_S
 from edge.nowcast.bundle import STARTER_PATH, load_bundle, pack_bundle
 from edge.nowcast.history import History
-from exporter.analog.building import library_members
-from exporter.analog.summary import gain_in_heidke
-from exporter.analog.verification import Trial, heidke, run_trial
+from edge.nowcast.outlook.adaptation import LEADS_H
+from edge.nowcast.outlook.forecaster import load_outlook_forecaster
+from edge.nowcast.outlook.library import unpack_library
+from edge.nowcast.outlook.results import HOURS, OutlookSettings
+from edge.nowcast.outlook.series import HOUR_S
+from exporter.evaluation.outlook import OutlookHindcast, heidke, run_outlook_hindcast
+from exporter.methods.outlook.building import library_members
+from exporter.reports.outlook import gain_in_heidke
 
 PAPER_CASES = 315_576
 _QUERIES = 300
@@ -34,8 +34,8 @@ _MEMORY_PROBE = """
 import sys
 from pathlib import Path
 import numpy as np
-from edge.nowcast.analog.outlook import OutlookSettings
-from edge.nowcast.analog.outlooker import load_outlooker
+from edge.nowcast.outlook.results import OutlookSettings
+from edge.nowcast.outlook.forecaster import load_outlook_forecaster
 from edge.nowcast.bundle import load_bundle
 from edge.nowcast.history import History
 from edge.nowcast.nowcaster import Nowcaster
@@ -45,8 +45,8 @@ now = dict(visibility_m=3e3, ceiling_m=200., temperature_c=9., dewpoint_c=8., wi
 history = History(2 * 10**9 + 60 * np.arange(1560), {name: np.full(1560, x) for name, x in now.items()})
 bundle = load_bundle(Path(sys.argv[1]))
 Nowcaster(bundle, 40, -73).issue(history)
-if outlooker := load_outlooker(bundle, 40, -73, OutlookSettings()):
-    assert all(outlooker.issue(history).hours for _ in range(24))
+if outlook_forecaster := load_outlook_forecaster(bundle, 40, -73, OutlookSettings()):
+    assert all(outlook_forecaster.issue(history).hours for _ in range(24))
 print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
 
@@ -74,8 +74,10 @@ def speed() -> None:
         path.write_bytes(pack_bundle(starter.manifest, members))
         print(f"In the bundle: {(path.stat().st_size - starter.size_bytes) / 1e6:.1f} MB")
         print(f"Added to the peak memory: {_peak_mb(path) - _peak_mb(STARTER_PATH):.1f} MB")
-        outlooker = load_outlooker(load_bundle(path), site.latitude, site.longitude, OutlookSettings())
-    assert outlooker is not None
+        outlook_forecaster = load_outlook_forecaster(
+            load_bundle(path), site.latitude, site.longitude, OutlookSettings()
+        )
+    assert outlook_forecaster is not None
 
     for title, names in (("all sensors", real.columns), ("visibility alone", ["visibility_m"])):
         taken_ms = []
@@ -84,7 +86,7 @@ def speed() -> None:
             minutes_s = day.time_s[-1] - 60 * np.arange(len(day))[::-1]
             history = History(minutes_s, {name: day.columns[name] for name in names})
             started = time.process_time()
-            outlooker.issue(history)
+            outlook_forecaster.issue(history)
             taken_ms.append(1000 * (time.process_time() - started))
         median, slow = np.quantile(taken_ms, (0.5, 0.99))
         print(f"A query with {title}: median {median:.1f} ms, 99th percentile {slow:.1f} ms of CPU")
@@ -99,21 +101,23 @@ def skill() -> None:
         members = library_members(splits.before(site, split.time_s).history, *position)
         print(f"{name} from {split.date}; the library took {time.process_time() - started:.1f} s")
         library = unpack_library(members.__getitem__)
-        run = partial(run_trial, library, position=position, from_s=split.time_s, settings=OutlookSettings())
-        trial = run(site.history)
-        _print_scores("persistence", trial, 1)
-        _print_scores("outlook", trial)
-        if trial.has_ceilings:
+        run = partial(
+            run_outlook_hindcast, library, position=position, from_s=split.time_s, settings=OutlookSettings()
+        )
+        hindcast = run(site.history)
+        _print_scores("persistence", hindcast, 1)
+        _print_scores("outlook", hindcast)
+        if hindcast.has_ceilings:
             _print_scores("true winds", run(site.history, observed_winds=True))
             columns = {name: x for name, x in site.history.columns.items() if name not in _CLOUD}
             blind = run(replace(site.history, columns=columns))
-            _print_scores("no ceilometer", replace(trial, forecast_m=blind.forecast_m))
+            _print_scores("no ceilometer", replace(hindcast, forecast_m=blind.forecast_m))
 
 
-def _print_scores(title: str, trial: Trial, forecast: int = 0) -> None:
-    by_lead, (overall, gain) = heidke(trial.counts(LEADS_H - 1, HOURS)), gain_in_heidke(trial)
+def _print_scores(title: str, hindcast: OutlookHindcast, forecast: int = 0) -> None:
+    by_lead, (overall, gain) = heidke(hindcast.counts(LEADS_H - 1, HOURS)), gain_in_heidke(hindcast)
     scores = (f"{score:.3f}" for score in (*by_lead[:, forecast], overall[forecast]))
-    interval = "" if forecast else f"gain {gain.low:+.3f} to {gain.high:+.3f}, {trial.withheld} withheld"
+    interval = "" if forecast else f"gain {gain.low:+.3f} to {gain.high:+.3f}, {hindcast.withheld} withheld"
     print(f"  {title:<14}", *scores, interval, flush=True)
 
 

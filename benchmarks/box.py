@@ -22,11 +22,11 @@ from benchmarks.process import usage
 from benchmarks.results import Result, show
 from benchmarks.weewx_peer import weewx_start_s_and_memory_mb
 from camera.synthetic import Scene
-from edge.service.store import STORE_NAME, Store
-from edge.service.timeline import Row
-from firmware_io.pseudo_terminal import PseudoTerminal
-from tests.broker import Mosquitto
-from tests.service.box import FOGWATCH, fd12, write_site
+from edge.core.history_buffer import Row
+from edge.storage.store import STORE_NAME, Store
+from firmware_io.serial.pseudo_terminal import PseudoTerminal
+from tests.support.box import FOGWATCH, fd12, write_site
+from tests.support.broker import Mosquitto
 
 SENSORS = (("visibility", "fd12"), ("wind", "nmea"), ("ptu", "wxt"))
 IMPORTS = ("numpy", "onnxruntime")

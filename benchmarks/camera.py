@@ -6,7 +6,7 @@ from itertools import product
 
 from benchmarks.camera_observers import check_observer_rows
 from benchmarks.camera_scenes import FRAMES, RealScene, outcome, share
-from benchmarks.camera_terrain import PHOTOGRAPHS, Survey, random_survey, trials, within_icao_accuracy
+from benchmarks.camera_terrain import PHOTOGRAPHS, Survey, hindcasts, random_survey, within_icao_accuracy
 from camera.judge import Conditions
 
 PACIFIC_STANDARD_H = -8
@@ -169,7 +169,7 @@ def _terrain() -> None:
             name: [
                 within_icao_accuracy(result.estimate_m, mor_m)
                 for seed, (survey, count) in enumerate(plan, 2000)
-                for mor_m, result in trials(
+                for mor_m, result in hindcasts(
                     FRAMES / "terrain_depth" / f"{name}.jpg", survey, gamma, count, seed
                 )
             ]

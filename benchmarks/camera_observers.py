@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from camera.aggregate import bounded, summarise
-from camera.ranging import visibility_limits_m
 from camera.results import DirectionResult, LandmarkResult
+from camera.vision.ranging import visibility_limits_m
 
 
 def check_observer_rows(directory: Path) -> Counter[str]:

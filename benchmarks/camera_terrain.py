@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from camera.judge import Conditions, ViewJudge
-from camera.patterns import edges
 from camera.pictures import Floats, Pixels, decode, encode_jpeg
 from camera.results import DirectionResult
 from camera.settings import Landmark, View, VisionSettings
+from camera.vision.patterns import edges
 
 PHOTOGRAPHS = ("matterhorn", "town_alps_1", "town_alps_2")
 
@@ -46,7 +46,7 @@ def within_icao_accuracy(estimate_m: float | None, mor_m: float) -> bool:
     return estimate_m is not None and abs(estimate_m - mor_m) <= tolerance_m
 
 
-def trials(
+def hindcasts(
     path: Path, survey: Survey, gamma: float, count: int, seed: int
 ) -> Iterator[tuple[float, DirectionResult]]:
     """MOR is drawn evenly in its logarithm, from twice the nearest landmark's distance to 10 km."""

@@ -16,9 +16,10 @@ from benchmarks.box import SENSORS, fill_store
 from benchmarks.data import DATA
 from benchmarks.results import Result, show
 from edge.cli import main as box_commands
-from edge.recording import encode_input, read_recording
+from edge.core.inputs import encode_input
+from edge.recording.files import read_recording
 from exporter.cli import main as exporter_commands
-from tests.service.box import EXPORTER, FOGWATCH, write_site
+from tests.support.box import EXPORTER, FOGWATCH, write_site
 
 SANTIAGO = (DATA / "archives/lest_2018-2021.metar.txt.xz", "--latitude", 42.896, "--longitude", -8.415)
 CONVERSIONS: dict[str, tuple[object, ...]] = {

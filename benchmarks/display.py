@@ -18,8 +18,8 @@ from playwright.async_api import Browser, CDPSession, async_playwright
 
 from benchmarks.process import usage
 from benchmarks.results import Result, show
-from edge.config import Mqtt
-from edge.mqtt import client_factory
+from edge.config.tables import Mqtt
+from edge.mqtt.client import client_factory
 
 PAGES = 50
 WARM_UP_S = 30

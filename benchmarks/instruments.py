@@ -8,11 +8,11 @@ from queue import SimpleQueue
 
 import serial
 
-from firmware_io.drivers import DRIVERS
-from firmware_io.line import Line
-from firmware_io.link import SerialLink
-from firmware_io.pseudo_terminal import PseudoTerminal
-from firmware_io.settings import SensorSettings
+from firmware_io.instruments.drivers import DRIVERS
+from firmware_io.serial.line import Line
+from firmware_io.serial.link import SerialLink
+from firmware_io.serial.pseudo_terminal import PseudoTerminal
+from firmware_io.serial.settings import SensorSettings
 
 FRAMES = 20_000
 TRIPS = 1000

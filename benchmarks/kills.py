@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from tests.faults.kills import minutes_lost_by_a_kill
-from tests.faults.rig import Rig
+from tests.support.kills import minutes_lost_by_a_kill
+from tests.support.rig import Rig
 
 
 @click.command(help=__doc__)

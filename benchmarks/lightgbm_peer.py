@@ -15,14 +15,14 @@ from edge.met import sun
 from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Contingency
-from exporter.training.cases import Site
-from exporter.training.resolution import basis_of
+from exporter.dataset.cases import SiteHistory
+from exporter.dataset.resolution import basis_of
 
 _FORTNIGHT_S = 14 * 86_400
 _STATE = ["temperature_c", "dewpoint_c", "wind_speed_ms", "wind_gust_ms", "pressure_hpa", "cloud_oktas"]
 
 
-def features_of(site: Site) -> pd.DataFrame:
+def features_of(site: SiteHistory) -> pd.DataFrame:
     history = site.history
     column = history.column
     table = pd.DataFrame({name: column(name) for name in _STATE}, pd.to_datetime(history.time_s, unit="s"))
@@ -54,7 +54,7 @@ def features_of(site: Site) -> pd.DataFrame:
     return table.assign(**derived).dropna(axis=1, how="all")
 
 
-def _inputs(site: Site, table: pd.DataFrame, lead_min: int) -> Floats:
+def _inputs(site: SiteHistory, table: pd.DataFrame, lead_min: int) -> Floats:
     valid_sun = sun.elevation_deg(
         site.history.time_s.astype(float) + 60 * lead_min, site.latitude, site.longitude
     )
@@ -64,14 +64,14 @@ def _inputs(site: Site, table: pd.DataFrame, lead_min: int) -> Floats:
 @dataclass(frozen=True)
 class Peer:
     columns: list[str]
-    cells: dict[tuple[str, int], tuple[list[LGBMClassifier], float]]  # the folds' models and the threshold
+    targets: dict[tuple[str, int], tuple[list[LGBMClassifier], float]]  # the folds' models and the threshold
 
     @classmethod
-    def train(cls, site: Site, cells: Sequence[tuple[str, int]], threads: int = 1) -> "Peer":
+    def train(cls, site: SiteHistory, targets: Sequence[tuple[str, int]], threads: int = 1) -> "Peer":
         """Leads that the archive has no pairs for are left out."""
         table = features_of(site)
         fitted = {}
-        for event, lead_min in cells:
+        for event, lead_min in targets:
             later = table["visibility"].shift(-lead_min, "min").reindex(table.index).to_numpy(float)
             rows = np.isfinite(later + table["visibility"].to_numpy(float))
             if rows.mean() < 0.2:
@@ -98,13 +98,13 @@ class Peer:
         return cls(list(table.columns), fitted)
 
     def hindcast(
-        self, site: Site, from_s: int, threads: int = 1
+        self, site: SiteHistory, from_s: int, threads: int = 1
     ) -> dict[tuple[str, int], tuple[Floats, float]]:
-        """Each cell's probabilities for the rows from `from_s` on, and its threshold."""
+        """Each target's probabilities for the rows from `from_s` on, and its threshold."""
         table = features_of(site)[self.columns]
         forecasts = {}
-        for cell, (models, threshold) in self.cells.items():
-            inputs = _inputs(site, table, cell[1])[site.history.time_s >= from_s]
+        for target, (models, threshold) in self.targets.items():
+            inputs = _inputs(site, table, target[1])[site.history.time_s >= from_s]
             each = [model.booster_.predict(inputs, num_threads=threads) for model in models]
-            forecasts[cell] = np.mean(np.array(each), axis=0), threshold
+            forecasts[target] = np.mean(np.array(each), axis=0), threshold
         return forecasts

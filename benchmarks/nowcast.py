@@ -14,15 +14,15 @@ import pandas as pd
 from benchmarks.results import Result, show
 from benchmarks.splits import SPLITS, before, load
 from edge.met import sun
-from edge.nowcast import feature_table as table
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
+from edge.nowcast.features import catalogue as table
+from edge.nowcast.features.resolution import SERIES, ObservationResolution, present
 from edge.nowcast.history import History
 from edge.nowcast.nowcaster import Nowcaster
-from edge.nowcast.presentation import SERIES, Presentation, present
-from exporter.training.blend import network_model
-from exporter.training.cases import Site
-from exporter.training.leaning import Starter
-from exporter.training.method import Model
+from exporter.dataset.cases import SiteHistory
+from exporter.methods.blend.method import network_model
+from exporter.methods.method import Model
+from exporter.training.pretrained import Starter
 from exporter.training.trainer import train_site
 
 _LOADING = """
@@ -38,7 +38,7 @@ print(1000 * (loaded - start), resident_mb() - before_mb)
 """
 
 
-def minute_rows(site: Site, count: int) -> History:
+def minute_rows(site: SiteHistory, count: int) -> History:
     """Up to one of the archive's fogs, interpolated."""
     history = site.history
     end_s = history.time_s[count // 5 + np.argmax(history.columns["mor_m"][count // 5 :] < 1000)]
@@ -48,9 +48,9 @@ def minute_rows(site: Site, count: int) -> History:
     )
 
 
-def with_pandas(history: History, site: Site, models: Sequence[Model]) -> None:
+def with_pandas(history: History, site: SiteHistory, models: Sequence[Model]) -> None:
     """Only the last row's features are computed, each by a pandas look-up or reduction."""
-    series = present(history, np.arange(len(history)), Presentation())[:-1]
+    series = present(history, np.arange(len(history)), ObservationResolution())[:-1]
     frame = pd.DataFrame(series, pd.to_datetime(history.time_s, unit="s"), list(SERIES))
 
     def ago(lags_min: Sequence[int]) -> pd.DataFrame:
@@ -82,7 +82,9 @@ def cpu_ms(work: Callable[[], object], repeats: int) -> float:
     return 1000 * (time.process_time() - start) / repeats
 
 
-def compare(name: str, bundle: Bundle, models: Sequence[Model], site: Site, rows: int = 1560) -> Result:
+def compare(
+    name: str, bundle: Bundle, models: Sequence[Model], site: SiteHistory, rows: int = 1560
+) -> Result:
     history, nowcaster = minute_rows(site, rows), Nowcaster(bundle, site.latitude, site.longitude)
     ours_ms = cpu_ms(lambda: nowcaster.issue(history), 1000)
     peer_ms = cpu_ms(lambda: with_pandas(history, site, models), 50)

@@ -14,16 +14,16 @@ from edge.nowcast.bundle import Bundle, load_bundle
 from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Flags, Tally, brier_score, skill_score
-from exporter.hindcast import archive_nowcaster, rows_between
-from exporter.training.cases import Site
-from exporter.training.leaning import unseen_starter_path
-from exporter.training.resolution import basis_of
+from exporter.dataset.cases import SiteHistory
+from exporter.dataset.resolution import basis_of
+from exporter.evaluation.hindcast_table import archive_nowcaster, rows_between
+from exporter.training.pretrained import unseen_starter_path
 from exporter.training.trainer import train_site
 
 Forecasts = dict[tuple[str, int], tuple[Floats, Flags]]  # for the rows from the split on
 
 
-def forecasts_of(bundle: Bundle, site: Site, split_s: int) -> Forecasts:
+def forecasts_of(bundle: Bundle, site: SiteHistory, split_s: int) -> Forecasts:
     if bundle.manifest.sources_overlapping(site.latitude, site.longitude, split_s, np.inf):
         raise ValueError(f"the model has seen {site.name} after the split")
     nowcaster = archive_nowcaster(bundle, site.history, site.latitude, site.longitude)
@@ -35,15 +35,15 @@ def forecasts_of(bundle: Bundle, site: Site, split_s: int) -> Forecasts:
     }
 
 
-def score(site: Site, split_s: int, cell: tuple[str, int], forecasts: Forecasts) -> dict[str, float]:
+def score(site: SiteHistory, split_s: int, target: tuple[str, int], forecasts: Forecasts) -> dict[str, float]:
     """A case is an observation with another exactly one lead later. The chain is counted before the split."""
-    time_s, event, lead_s = site.history.time_s, parse_event(cell[0]), 60 * cell[1]
+    time_s, event, lead_s = site.history.time_s, parse_event(target[0]), 60 * target[1]
     now_m = site.history.column(basis_of(site.history))
     later_m = np.asarray(pd.Series(now_m, time_s).reindex(time_s + lead_s), np.float64)
     paired, now, later = np.isfinite(now_m + later_m), event.holds(now_m), event.holds(later_m)
     past, test = paired & (time_s + lead_s < split_s), paired & (time_s >= split_s)
     chain = np.where(now[test], later[past & now].mean(), later[past & ~now].mean())
-    (probability, predicted), scored = forecasts[cell], test[time_s >= split_s]
+    (probability, predicted), scored = forecasts[target], test[time_s >= split_s]
     tally = Tally.count(now[test], probability[scored], predicted[scored], later[test])
     return {
         "CSI persistence": tally.persistence.csi,
@@ -67,14 +67,14 @@ def main() -> None:
         else:
             bundle = train_site(past).bundle()
         ours = forecasts_of(bundle, site, split.time_s)
-        for cell in split.cells:
-            table[name, *cell] = score(site, split.time_s, cell, ours)
+        for target in split.targets:
+            table[name, *target] = score(site, split.time_s, target, ours)
         if not (options.no_peer or options.starter):
-            for cell, (probability, threshold) in (
-                Peer.train(past, split.cells).hindcast(site, split.time_s).items()
+            for target, (probability, threshold) in (
+                Peer.train(past, split.targets).hindcast(site, split.time_s).items()
             ):
-                peer = score(site, split.time_s, cell, {cell: (probability, probability >= threshold)})
-                table[name, *cell] |= {f"{key} LightGBM": peer[key] for key in ("CSI", "BSS", "onsets")}
+                peer = score(site, split.time_s, target, {target: (probability, probability >= threshold)})
+                table[name, *target] |= {f"{key} LightGBM": peer[key] for key in ("CSI", "BSS", "onsets")}
     frame = pd.DataFrame(list(table.values()), [" ".join(map(str, key)) for key in table], dtype=float)
     frame.loc["mean"] = frame.mean()
     print(frame.round(3).to_string())

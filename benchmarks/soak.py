@@ -28,9 +28,9 @@ from paho.mqtt.enums import CallbackAPIVersion
 from benchmarks.process import usage
 from camera.synthetic import Scene
 from edge.nowcast.bundle import STARTER_PATH
-from firmware_io.pseudo_terminal import PseudoTerminal
-from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.service.box import Box, fd12, fogwatch, write_site
+from firmware_io.serial.pseudo_terminal import PseudoTerminal
+from tests.support.box import Box, fd12, fogwatch, write_site
+from tests.support.broker import Mosquitto, Subscriber, wait_until
 
 START_S = 1_704_067_230
 FAULTS_A_DAY = 0.5

@@ -1,11 +1,11 @@
-"""The archives, splits and cells on which forecasts are compared."""
+"""The archives, splits and targets on which forecasts are compared."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.data import DATA
-from exporter.training.cases import Site
+from exporter.dataset.cases import SiteHistory
 from exporter.training.starter_sites import listed_sites
 
 ARCHIVES = DATA / "archives"
@@ -13,7 +13,7 @@ ARCHIVES = DATA / "archives"
 
 class Split(NamedTuple):
     date: str  # train before it, and score from it on
-    cells: tuple[tuple[str, int], ...]
+    targets: tuple[tuple[str, int], ...]
 
     @property
     def time_s(self) -> int:
@@ -29,10 +29,10 @@ SPLITS = {
 }
 
 
-def load(name: str) -> Site:
+def load(name: str) -> SiteHistory:
     """The whole archive."""
     return listed_sites()[name].read(ARCHIVES)
 
 
-def before(site: Site, time_s: int) -> Site:
-    return Site(site.name, site.history.between(None, time_s), site.latitude, site.longitude)
+def before(site: SiteHistory, time_s: int) -> SiteHistory:
+    return SiteHistory(site.name, site.history.between(None, time_s), site.latitude, site.longitude)

@@ -18,14 +18,14 @@ from benchmarks.results import Result, show
 from benchmarks.splits import SPLITS, before, load
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
 from edge.nowcast.history import History
-from exporter.hindcast import archive_nowcaster, rows_between, write_hindcast
-from exporter.training.cases import Site
+from exporter.dataset.cases import SiteHistory
+from exporter.evaluation.hindcast_table import archive_nowcaster, rows_between, write_hindcast
 from exporter.training.trainer import train_site
 
 _YEAR_S = 365 * 86_400
 
 
-def repeated(site: Site, times: int) -> Site:
+def repeated(site: SiteHistory, times: int) -> SiteHistory:
     """The same years again and again, going back in time."""
     history = site.history
     period_s = -((history.time_s[0] - history.time_s[-1] - 1) // _YEAR_S) * _YEAR_S

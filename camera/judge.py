@@ -9,19 +9,19 @@ from msgspec import Struct
 
 from camera.aggregate import bounded
 from camera.annotation import annotate
-from camera.covers import cover_fault
-from camera.faults import FreezeWatch, commonest_reason, lamp_fault, view_fault
-from camera.frame import Frame, Shift
-from camera.koschmieder import estimate_mor_m
-from camera.learning import CLEAR_SENSOR_M, LearnedReferences, light_slot
+from camera.faults.covers import cover_fault
+from camera.faults.frames import FreezeWatch, commonest_reason, lamp_fault, view_fault
+from camera.faults.window import window_fault
 from camera.pictures import Floats, decode
-from camera.ranging import visibility_limits_m
-from camera.references import Reference, lighting, load_references
-from camera.registration import Registration, reference_spectrum, register
 from camera.results import DirectionResult, LandmarkResult, Light, unknown_direction
 from camera.settings import View, VisionSettings
-from camera.sightings import Sighting, Sightings, is_dark
-from camera.window import window_fault
+from camera.vision.detections import Detection, Detector, is_dark
+from camera.vision.frame import Frame, Shift
+from camera.vision.koschmieder import estimate_mor_m
+from camera.vision.learning import CLEAR_SENSOR_M, LearnedReferences, light_slot
+from camera.vision.ranging import visibility_limits_m
+from camera.vision.references import Reference, lighting, load_references
+from camera.vision.registration import Registration, reference_spectrum, register
 
 DAY_ABOVE_DEG = 0
 NIGHT_BELOW_DEG = -9
@@ -100,23 +100,23 @@ class ViewJudge:
         )
         references = _most_alike(frame, self._configured + learned, dark)
         registration = self._register(frame, references[0])
-        sightings = Sightings(frame, registration.shift, self._view.landmark, references)
-        sightings.judge(light, self._has_lamp, conditions.sensor_mor_m)
+        detections = Detector(frame, registration.shift, self._view.landmark, references)
+        detections.judge(light, self._has_lamp, conditions.sensor_mor_m)
 
         matches = [
-            (seen.landmark.distance_m, seen.match) for seen in sightings.all if seen.match and not dark
+            (seen.landmark.distance_m, seen.match) for seen in detections.all if seen.match and not dark
         ]
-        landmarks = [_published(sighting) for sighting in sightings.all]
+        landmarks = [_published(detection) for detection in detections.all]
         limits_m = visibility_limits_m(landmarks, self._rule)
         estimate_m = estimate_mor_m(matches, limits_m)
-        if sightings.hide_burnt_out_fog(estimate_m):
-            landmarks = [_published(sighting) for sighting in sightings.all]
+        if detections.hide_burnt_out_fog(estimate_m):
+            landmarks = [_published(detection) for detection in detections.all]
             limits_m = visibility_limits_m(landmarks, self._rule)
             estimate_m = estimate_m or estimate_mor_m(matches, limits_m)
         visibility_m, bound, upper_m = bounded(*limits_m)
-        fault = _fault(frame, references[0], registration, sightings, limits_m, dark, conditions)
+        fault = _fault(frame, references[0], registration, detections, limits_m, dark, conditions)
         if fault or bound == "unknown":
-            return unknown_direction(self._view, fault or commonest_reason(sightings.all))
+            return unknown_direction(self._view, fault or commonest_reason(detections.all))
         return DirectionResult(
             direction=self._view.direction,
             bearing_deg=self._view.bearing_deg,
@@ -161,12 +161,12 @@ class ViewJudge:
 
     def _is_clear_by_configured(self, frame: Frame, shift: Shift, light: Light) -> bool:
         """Whether the farthest landmark for this light keeps much of a configured reference's contrast."""
-        sightings = Sightings(frame, shift, self._view.landmark, self._configured)
-        sightings.judge(light, self._has_lamp, None)
+        detections = Detector(frame, shift, self._view.landmark, self._configured)
+        detections.judge(light, self._has_lamp, None)
         if is_dark(frame, light):
-            measured = list(compress(sightings.all, self._has_lamp))
+            measured = list(compress(detections.all, self._has_lamp))
         else:
-            measured = [seen for seen in sightings.all if seen.match]
+            measured = [seen for seen in detections.all if seen.match]
         farthest = max(measured, key=lambda seen: seen.landmark.distance_m, default=None)
         return (
             farthest is not None
@@ -179,7 +179,7 @@ def _fault(
     frame: Frame,
     reference: Reference,
     registration: Registration,
-    sightings: Sightings,
+    detections: Detector,
     limits_m: tuple[float, float],
     dark: bool,
     conditions: Conditions,
@@ -190,13 +190,13 @@ def _fault(
     sensed_fog = (conditions.sensor_mor_m or math.inf) < _FOG_M
     # Without the sun's position a black picture may as well be a covered camera at noon.
     expect_light = not dark or (conditions.sun_elevation_deg is None and frame.level_at(0.999) < 50)
-    fault = view_fault(frame, reference, registration, sightings.all, expect_light, sensed_fog)
-    if obscured or (not dark and any(seen.state != "visible" for seen in sightings.all)):
+    fault = view_fault(frame, reference, registration, detections.all, expect_light, sensed_fog)
+    if obscured or (not dark and any(seen.state != "visible" for seen in detections.all)):
         fault = fault or cover_fault(frame, reference, registration.shift)
     if obscured and reference.night and not sensed_fog:
-        fault = fault or lamp_fault(frame, reference, registration, sightings.all)
+        fault = fault or lamp_fault(frame, reference, registration, detections.all)
     if obscured or not seen_m:
-        fault = fault or window_fault(frame, reference, sightings, hidden_m, conditions.sensor_mor_m)
+        fault = fault or window_fault(frame, reference, detections, hidden_m, conditions.sensor_mor_m)
     return fault
 
 
@@ -218,8 +218,8 @@ def _most_alike(frame: Frame, references: list[Reference], dark: bool) -> list[R
     return own[:_REFERENCES_TRIED] + other[:_REFERENCES_TRIED]
 
 
-def _published(sighting: Sighting) -> LandmarkResult:
-    contrast = None if sighting.contrast is None else round(sighting.contrast, 3)
+def _published(detection: Detection) -> LandmarkResult:
+    contrast = None if detection.contrast is None else round(detection.contrast, 3)
     return LandmarkResult(
-        sighting.landmark.name, sighting.landmark.distance_m, sighting.state, contrast, sighting.reason
+        detection.landmark.name, detection.landmark.distance_m, detection.state, contrast, detection.reason
     )

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from camera.errors import CameraError
+
 Pixels = NDArray[Any]  # 8-bit, grey or BGR
 Floats = NDArray[Any]
 
@@ -41,7 +43,7 @@ def read_picture(path: Path) -> bytes:
 def picture_size(encoded: bytes) -> tuple[int, int]:
     """Width and height from the header. Raises ValueError for what must not be decoded."""
     if len(encoded) > MAX_BYTES:
-        raise ValueError(f"the picture is larger than {MAX_BYTES // 2**20} MB")
+        raise CameraError(f"the picture is larger than {MAX_BYTES // 2**20} MB")
     try:
         if encoded.startswith(b"\xff\xd8"):
             width, height = _jpeg_size(encoded)
@@ -50,11 +52,11 @@ def picture_size(encoded: bytes) -> tuple[int, int]:
         elif encoded.startswith(b"BM"):
             width, height = map(abs, struct.unpack_from("<ii", encoded, 18))
         else:
-            raise ValueError("not a JPEG, PNG or BMP picture")
+            raise CameraError("not a JPEG, PNG or BMP picture")
     except struct.error:
-        raise ValueError("the picture is cut short") from None
+        raise CameraError("the picture is cut short") from None
     if width * height > MAX_PIXELS or min(width, height) < MIN_SIDE_PX or not 1 / 16 < width / height < 16:
-        raise ValueError(
+        raise CameraError(
             f"the picture is {width}x{height}; it must have at least {MIN_SIDE_PX} pixels each way, "
             f"at most {MAX_PIXELS // 10**6} million in all, and sides in a ratio under 16"
         )
@@ -67,7 +69,7 @@ def decode(encoded: bytes, min_width_px: float = np.inf, *, colour: bool = False
     reduction = max((factor for factor in _GREY if width / factor > min_width_px - 1), default=1)
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), (_COLOUR if colour else _GREY)[reduction])
     if pixels is None:
-        raise ValueError("the picture is damaged or cut short")
+        raise CameraError("the picture is damaged or cut short")
     return pixels
 
 
@@ -102,4 +104,4 @@ def _jpeg_size(encoded: bytes) -> tuple[int, int]:
             break
         else:
             offset += 2 + length
-    raise ValueError("the picture's header is damaged")
+    raise CameraError("the picture's header is damaged")

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from camera.errors import CameraError
+
 COMPASS_POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 MIN_BOX_PX = 4
 
@@ -23,12 +25,12 @@ class Landmark(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         x0, y0, x1, y1 = self.box
         if not (x0 >= 0 and y0 >= 0 and x1 - x0 >= MIN_BOX_PX and y1 - y0 >= MIN_BOX_PX):
-            raise ValueError(
+            raise CameraError(
                 f"the box of landmark {self.name!r} must be [x0, y0, x1, y1], from the top left corner to "
                 f"the bottom right, and at least {MIN_BOX_PX} pixels each way"
             )
         if not self.day and self.night is False:
-            raise ValueError(f"landmark {self.name!r} is never used: set day or night to true")
+            raise CameraError(f"landmark {self.name!r} is never used: set day or night to true")
 
 
 class View(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -45,9 +47,9 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         # The direction becomes part of a topic and of a file name.
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", self.direction):
-            raise ValueError(f"direction {self.direction!r} must be 1 to 32 letters, digits, - or _")
+            raise CameraError(f"direction {self.direction!r} must be 1 to 32 letters, digits, - or _")
         if self.azimuth_deg is None and _named_bearing_deg(self.direction) is None:
-            raise ValueError(
+            raise CameraError(
                 f"direction {self.direction!r} is neither a compass point (N, NNE, NE, ...) nor degrees "
                 "from 0 to 360: rename it or add azimuth_deg"
             )

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from camera.koschmieder import EXTINCTION_TIMES_MOR
 from camera.pictures import GAMMA, Floats, encode_jpeg
 from camera.settings import Landmark, View
+from camera.vision.koschmieder import EXTINCTION_TIMES_MOR
 
 DISTANCES_M = (50, 100, 180, 280, 420, 650, 1000, 1600, 2600, 4200, 6500, 10_000)
 CLEAR_MOR_M = 200_000

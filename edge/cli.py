@@ -1,34 +1,14 @@
 """The `fogwatch` command."""
 
-import importlib
 import os
-import pkgutil
 
 import click
 
 from edge import commands
+from edge.command_line import Commands
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name != "options"]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = getattr(importlib.import_module(f"edge.commands.{cmd_name}"), cmd_name)
-        return command
-
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (ValueError, OSError) as mistake:
-            if isinstance(mistake, BrokenPipeError) or os.environ.get("FOGWATCH_DEBUG"):
-                raise
-            raise click.ClickException(str(mistake)) from mistake
-
-
-@click.group(cls=Commands)
+@click.group(cls=Commands, package=commands)
 @click.version_option(package_name="fogwatch")
 def main() -> None:
     """Watch the visibility beside a runway and forecast fog."""

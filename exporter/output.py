@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from edge.errors import UserError
+
 
 @contextmanager
 def atomic_output(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
@@ -16,16 +18,16 @@ def atomic_output(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     `inputs` are the files and folders being read; none of them may be overwritten.
     """
     if path.is_dir():
-        raise ValueError(f"{path} is a folder: give the name of a file to write")
+        raise UserError(f"{path} is a folder: give the name of a file to write")
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
         yield path
         return
     target = path.resolve()
     if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+        raise UserError(f"cannot write {path}: there is no folder {path.parent}")
     for source in inputs:
         if target.exists() and target.is_relative_to(source.resolve()):
-            raise ValueError(f"{path} is one of the inputs: write to another file")
+            raise UserError(f"{path} is one of the inputs: write to another file")
     draft = target.with_name(f".{os.getpid()}.{target.name}")
     try:
         draft.touch()
@@ -45,7 +47,7 @@ def report_outputs(page: Path, json: Path, inputs: Sequence[Path]) -> Iterator[t
     """Drafts of an HTML report and of the JSON that goes with it."""
     with atomic_output(page, inputs) as page_draft:
         if json.resolve() == page.resolve():
-            raise ValueError(
+            raise UserError(
                 f"the report and the JSON would both be {page}: give --out a name ending in .html"
             )
         with atomic_output(json, inputs) as json_draft:
@@ -55,7 +57,7 @@ def report_outputs(page: Path, json: Path, inputs: Sequence[Path]) -> Iterator[t
 def open_compressed(path: Path) -> TextIO:
     """Open a CSV file for writing, compressed if its name ends in .gz or .xz."""
     if path.suffix.lower() in (".xlsx", ".xls", ".zip"):
-        raise ValueError(f"the output is CSV, not {path.suffix}: end its name in .csv, .csv.gz or .csv.xz")
+        raise UserError(f"the output is CSV, not {path.suffix}: end its name in .csv, .csv.gz or .csv.xz")
     if path.suffix == ".xz":
         return lzma.open(path, "wt", encoding="utf-8", newline="", preset=2)
     if path.suffix == ".gz":

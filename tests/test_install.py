@@ -10,10 +10,10 @@ import sysconfig
 import pytest
 
 from edge.clock import utc
-from edge.recording import SerialData, encode_input
-from tests.broker import program
+from edge.core.inputs import SerialData, encode_input
 from tests.conftest import ROOT
-from tests.service.box import fd12, write_site
+from tests.support.box import fd12, write_site
+from tests.support.broker import program
 
 PACKAGES = ("firmware_io", "camera", "edge", "exporter")
 

@@ -3,6 +3,8 @@
 import math
 import re
 
+from camera.errors import CameraError
+
 _EQUATOR_RADIUS_M = 6_378_137  # WGS 84
 _ECCENTRICITY_SQUARED = 0.006_694_38
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -27,7 +29,7 @@ def parse_point(text: str) -> Point:
     elif match := _LETTER_FIRST.fullmatch(plain):
         point = _degrees(*match.group(1, 2, 3, 4)), _degrees(*match.group(5, 6, 7, 8))
     if not (abs(point[0]) <= 90 and abs(point[1]) <= 180):
-        raise ValueError("Write latitude, then longitude, like 49.0736, 20.2411 or 490425N 0201428E.")
+        raise CameraError("Write latitude, then longitude, like 49.0736, 20.2411 or 490425N 0201428E.")
     return point
 
 

@@ -15,9 +15,10 @@ from msgspec import Meta, Struct
 
 from camera.editor.coordinates import Point, distance_and_bearing, parse_point
 from camera.editor.edits import Edit, LoadViews, SaveLandmarks
+from camera.editor.survey import box_warnings, distance_gaps, suggest_boxes
+from camera.errors import CameraError
 from camera.pictures import picture_size, read_picture
 from camera.settings import Box, View
-from camera.survey import box_warnings, distance_gaps, suggest_boxes
 
 _PAGE = Path(__file__).with_name("page")
 _LOCAL_HOSTS = ("127.0.0.1", "localhost")
@@ -104,11 +105,11 @@ class Editor:
             parse_point(placing.camera), parse_point(placing.landmark)
         )
         if not 1 <= distance_m <= _MAX_DISTANCE_M:
-            raise ValueError(
+            raise CameraError(
                 f"That is {distance_m / 1000:.0f} km from the camera. Does the latitude come first?"
             )
         if abs((bearing_deg - view.bearing_deg + 180) % 360 - 180) > _OUT_OF_VIEW_DEG:
-            raise ValueError(
+            raise CameraError(
                 f"That lies {distance_m:.0f} m away at {bearing_deg:.0f}°, but this view faces "
                 f"{view.bearing_deg:.0f}°. Check both positions."
             )
@@ -118,11 +119,11 @@ class Editor:
         saving = msgspec.json.decode(await request.read(), type=_Saving)
         index, view = self._view(request)
         if saving.revision != _revision(view):
-            raise ValueError(f"View {view.direction} was changed elsewhere. Reload the page to see it.")
+            raise CameraError(f"View {view.direction} was changed elsewhere. Reload the page to see it.")
         width, height = picture_size(_reference(view))
         for edit in saving.edits:
             if edit.landmark.box[2] > width or edit.landmark.box[3] > height:
-                raise ValueError(f"The box of {edit.landmark.name} reaches outside the picture.")
+                raise CameraError(f"The box of {edit.landmark.name} reaches outside the picture.")
         self._save(index, saving.edits)
         return _json(_described(self._view(request)[1]))
 
@@ -130,7 +131,7 @@ class Editor:
         for index, view in enumerate(self._load()):
             if view.direction == request.match_info["direction"]:
                 return index, view
-        raise ValueError("That view is no longer in the configuration. Reload the page.")
+        raise CameraError("That view is no longer in the configuration. Reload the page.")
 
 
 @web.middleware
@@ -161,7 +162,7 @@ def _reference(view: View, index: int = 0) -> bytes:
         raise web.HTTPNotFound
     path = view.reference[index]
     if not path.is_file():
-        raise ValueError(f"{path} is missing. Put a clear frame there, or run “fogwatch camera capture”.")
+        raise CameraError(f"{path} is missing. Put a clear frame there, or run “fogwatch camera capture”.")
     picture = read_picture(path)
     picture_size(picture)
     return picture

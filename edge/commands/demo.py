@@ -7,7 +7,9 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import EXISTING_FILE, UTC_TIME
+from edge.command_line import UTC_TIME
+from edge.commands.options import EXISTING_FILE
+from edge.errors import UserError
 
 
 @click.command()
@@ -29,19 +31,19 @@ def demo(
 ) -> None:
     """Watch a simulated fog night go through the real service. Needs no hardware and no broker."""
     if (recording is None) != (config_path is None):
-        raise ValueError("--recording and --config go together: the configuration names the recorded sensors")
+        raise UserError("--recording and --config go together: the configuration names the recorded sensors")
     if recording is None and (from_s, until_s) != (None, None):
-        raise ValueError("--from and --until choose a part of a --recording")
+        raise UserError("--from and --until choose a part of a --recording")
     if not all(map(find_spec, ("amqtt", "aiohttp", "tomlkit"))):
-        raise ValueError("the demo needs more packages: install Fogwatch with its extra, as fogwatch[demo]")
+        raise UserError("the demo needs more packages: install Fogwatch with its extra, as fogwatch[demo]")
     from tempfile import TemporaryDirectory
 
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), TemporaryDirectory(prefix="fogwatch-demo-") as name:
-        from edge.demo.shows import recorded_show, simulated_show
-        from edge.demo.stage import perform
-        from edge.playback import Selection
+        from edge.demo.runner import perform
+        from edge.demo.scenarios import recorded_show, simulated_show
+        from edge.recording.playback import Selection
 
         if recording and config_path:
             show = recorded_show(Selection(recording, from_s, until_s, with_feeds=True), config_path, speed)

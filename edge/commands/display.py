@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from edge.commands.options import config_option
+from edge.errors import UserError
 
 
 @click.command()
@@ -27,11 +28,11 @@ from edge.commands.options import config_option
 def display(config_path: Path, port: int, address: str, host_names: tuple[str, ...]) -> None:
     """Serve the tower display, and Prometheus metrics at /metrics, from what the broker carries."""
     if not find_spec("aiohttp"):
-        raise ValueError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
+        raise UserError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
     import asyncio
     import logging
 
-    from edge.config import load_config
+    from edge.config.loading import load_config
     from edge.display.server import serve
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")

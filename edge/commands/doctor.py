@@ -33,7 +33,7 @@ def doctor(config_path: Path, wait_s: float, user: str | None) -> None:
     """
     from edge.display.words import printable
     from edge.doctor import service
-    from edge.doctor.examination import examine
+    from edge.doctor.checks import examine
 
     config_path = config_path.absolute()
     user = user or (service.USER if service.is_installed(config_path) else None)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import UTC_TIME, config_option
+from edge.command_line import UTC_TIME
+from edge.commands.options import config_option
+from edge.errors import UserError
 
 
 @click.command()
@@ -20,29 +22,29 @@ def export(config_path: Path, out: str, from_s: float, until_s: float, simulated
     import itertools
     import sqlite3
 
-    from edge.config import load_config
+    from edge.config.loading import load_config
+    from edge.files import replacing
     from edge.nowcast.table import write_table
-    from edge.replacing import replacing
-    from edge.service.keeper import data_directory
-    from edge.service.store import STORE_NAME, Store
+    from edge.storage.store import STORE_NAME, Store
+    from edge.storage.writer import data_directory
 
     config = load_config(config_path)
     path = data_directory(config.storage, simulated) / STORE_NAME
     if not path.exists():
-        raise ValueError(f"there is no history in {path.parent} yet")
+        raise UserError(f"there is no history in {path.parent} yet")
     target = Path(out)
     read = (config_path, *(Path(f"{path}{ending}") for ending in ("", "-wal", "-shm")))
     if target.resolve() in map(Path.resolve, read):
-        raise ValueError(f"--out {out} would overwrite what is being read")
+        raise UserError(f"--out {out} would overwrite what is being read")
     if not target.parent.is_dir():
-        raise ValueError(f"--out {out}: there is no directory {target.parent}")
+        raise UserError(f"--out {out}: there is no directory {target.parent}")
     is_stream = out == "-" or (target.exists() and not target.is_file())
     position = {"latitude": config.site.latitude, "longitude": config.site.longitude}
     try:
         with closing(Store(path, read_only=True)) as store:
             pieces = store.between(from_s, until_s)
             if (first := next(pieces, None)) is None:
-                raise ValueError("the history has no rows in that period")
+                raise UserError("the history has no rows in that period")
             with (
                 nullcontext(out) if is_stream else replacing(target) as draft,
                 click.open_file(str(draft), "w", encoding="utf-8") as file,
@@ -50,4 +52,4 @@ def export(config_path: Path, out: str, from_s: float, until_s: float, simulated
                 for piece in itertools.chain([first], pieces):
                     write_table(piece, file, header=piece is first, constants=position)  # type: ignore[arg-type]
     except sqlite3.Error as error:
-        raise ValueError(f"cannot read {path}: {error}") from None
+        raise UserError(f"cannot read {path}: {error}") from None

@@ -3,6 +3,8 @@ from string import Template
 
 import click
 
+from edge.errors import UserError
+
 
 @click.command()
 @click.option("--id", "site_id", default="site", show_default=True, help="The site's name in MQTT topics.")
@@ -16,20 +18,22 @@ def init(
     site_id: str, latitude: float | None, longitude: float | None, elevation_m: float | None, out: Path
 ) -> None:
     """Write a commented configuration to start from."""
-    from edge.config import Site
+    from edge.config.tables import SiteSettings
 
-    Site(site_id, 0, 0)  # checks the id
+    SiteSettings(site_id, 0, 0)  # checks the id
     # What was not given stays a comment: a made-up position would put the sun in the wrong place.
     position = {"latitude": latitude, "longitude": longitude, "elevation_m": elevation_m}
     lines = {
         key: f"# {key} = 0.0" if value is None else f"{key} = {value}" for key, value in position.items()
     }
-    template = Template((Path(__file__).parent.parent / "site.template.toml").read_text(encoding="utf-8"))
+    template = Template(
+        (Path(__file__).parent.parent / "config/site.template.toml").read_text(encoding="utf-8")
+    )
     try:
         with out.open("x", encoding="utf-8") as file:
             file.write(template.substitute(lines, id=site_id))
     except FileExistsError:
-        raise ValueError(f"{out} exists already: edit it, or choose another --out") from None
+        raise UserError(f"{out} exists already: edit it, or choose another --out") from None
     missing = "latitude, longitude and " if latitude is None or longitude is None else ""
     click.echo(
         f"Wrote {out}. Fill in {missing}the sensor's port, which `fogwatch probe` helps with.", err=True

@@ -15,8 +15,8 @@ def maintenance(sensor: str | None, config_path: Path, minutes: float, end: bool
 
     Until the time runs out its values are unknown, raise no alert and stay out of the history.
     """
-    from edge.config import load_config
-    from edge.service.maintenance import read_marks, write_mark
+    from edge.config.loading import load_config
+    from edge.storage.maintenance import read_marks, write_mark
 
     config = load_config(config_path)
     if sensor is not None:

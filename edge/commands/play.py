@@ -8,7 +8,9 @@ from urllib.parse import quote
 
 import click
 
-from edge.commands.options import EXISTING_FILE, UTC_TIME
+from edge.command_line import UTC_TIME
+from edge.commands.options import EXISTING_FILE
+from edge.errors import UserError
 
 _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not yet taken
 
@@ -59,8 +61,8 @@ def play(
     Prints the options that keep `fogwatch run` in step with the recording's time.
     """
     from edge.clock import Clock, utc
-    from edge.config import load_config
-    from edge.playback import (
+    from edge.config.loading import load_config
+    from edge.recording.playback import (
         PseudoOutlet,
         Selection,
         WireOutlet,
@@ -80,7 +82,7 @@ def play(
     else:
         places = wired or {name: sensors[name].port for name in recorded if name in sensors}
     if not places:
-        raise ValueError(f"{config_path} names none of the recording's sensors: {recorded}")
+        raise UserError(f"{config_path} names none of the recording's sensors: {recorded}")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     outlets: dict[str, PseudoOutlet | WireOutlet] = {}  # by place, which the sensors on one RS-485 line share
@@ -91,7 +93,7 @@ def play(
             if name in wired:
                 outlets[place] = WireOutlet(place, sensors[name], contents.bytes_per_s(name), speed)
             elif "://" in place:
-                raise ValueError(f"the port of {name!r} is a URL: choose a folder with --links")
+                raise UserError(f"the port of {name!r} is a URL: choose a folder with --links")
             else:
                 outlets[place] = PseudoOutlet(Path(place))
             stack.callback(outlets[place].close)
@@ -119,9 +121,9 @@ def _wired_ports(pairs: tuple[str, ...], recorded: list[str], configured: list[s
     for pair in pairs:
         name, _, port = pair.partition("=")
         if not port or name not in recorded:
-            raise ValueError(f"--port must be SENSOR=PORT, with one of the recording's sensors: {recorded}")
+            raise UserError(f"--port must be SENSOR=PORT, with one of the recording's sensors: {recorded}")
         if name not in configured:
-            raise ValueError(f"--port needs a --config that gives the line settings of {name!r}")
+            raise UserError(f"--port needs a --config that gives the line settings of {name!r}")
         wired[name] = port
     return wired
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from edge.errors import UserError
+
 _STABLE_NAMES = Path("/dev/serial/by-id")
 
 
@@ -39,10 +41,10 @@ def probe(
     """
     import msgspec
 
-    from firmware_io.probe import RECOGNISABLE, Probe
+    from firmware_io.serial.probe import RECOGNISABLE, Probe
 
     if driver and driver not in RECOGNISABLE:
-        raise ValueError(f"cannot probe for driver {driver!r}; choose from {', '.join(RECOGNISABLE)}")
+        raise UserError(f"cannot probe for driver {driver!r}; choose from {', '.join(RECOGNISABLE)}")
     search = Probe(
         _stable_name(port),
         lambda line: click.echo(line, err=True),

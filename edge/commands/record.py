@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from edge.commands.options import config_option
+from edge.errors import UserError
 
 
 @click.command()
@@ -22,13 +23,13 @@ from edge.commands.options import config_option
 )
 def record(config_path: Path, out: Path, minutes: float | None) -> None:
     """Save what the configured serial ports send. Stop the service first: it holds them."""
-    from edge.config import load_config
-    from edge.recorder import Recorder
-    from edge.recording import open_recording
+    from edge.config.loading import load_config
+    from edge.recording.files import open_recording
+    from edge.recording.recorder import Recorder
 
     config = load_config(config_path)
     if not config.sensor:
-        raise ValueError(f"{config_path} has no [[sensor]] to record")
+        raise UserError(f"{config_path} has no [[sensor]] to record")
     if out.exists():
         raise FileExistsError(f"{out} exists: choose another name, or remove it")
     for stop in (signal.SIGINT, signal.SIGTERM):

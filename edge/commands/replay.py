@@ -17,10 +17,10 @@ def replay(recordings: tuple[Path, ...], config_path: Path) -> None:
     """
     import msgspec
 
-    from edge.config import load_config
-    from edge.payloads import topic_prefix
-    from edge.recording import read_recording
-    from edge.service.replay import replay_messages
+    from edge.config.loading import load_config
+    from edge.core.payloads import topic_prefix
+    from edge.recording.files import read_recording
+    from edge.recording.replay import replay_messages
 
     config = load_config(config_path)
     prefix, encode = topic_prefix(config.site.id), msgspec.json.encode

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from edge.clock import Clock
-from edge.commands.options import UTC_TIME, config_option
+from edge.command_line import UTC_TIME
+from edge.commands.options import config_option
 
 
 @click.command()

@@ -13,8 +13,8 @@ import click
 )
 def schema(topic: str | None, directory: Path | None) -> None:
     """Print the JSON Schema of an MQTT topic, such as observation. Without a topic, list them."""
-    from edge.payloads import TOPICS
-    from edge.schemas import schema_text
+    from edge.core.payloads import TOPICS
+    from edge.mqtt.schemas import schema_text
 
     if directory is None:
         click.echo(schema_text(topic).rstrip() if topic else "\n".join(TOPICS))

@@ -20,7 +20,7 @@ from edge.commands.options import config_option
 )
 def status(config_path: Path, every_site: bool, wait_s: float) -> None:
     """Print what the tower display shows. The exit status is 3 if a site's alert level is unknown."""
-    from edge.config import load_config
+    from edge.config.loading import load_config
     from edge.display.banner import banner
     from edge.display.terminal import describe, look
 

@@ -3,9 +3,9 @@
 import math
 from datetime import datetime
 
+from edge.core.payloads import AlertPayload, CameraPayload, Health, NowcastPayload, Observation, Payload
 from edge.display.words import CATEGORY_WORDS, LVP_WORDS, TENDENCY_WORDS, printable
-from edge.nowcast.reasons import metres_words
-from edge.payloads import AlertPayload, CameraPayload, Health, NowcastPayload, Observation, Payload
+from edge.nowcast.alerts.reasons import metres_words
 
 _SOONEST_S = 600
 _NOTABLE_CHANCE = 0.15

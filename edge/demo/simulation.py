@@ -11,14 +11,14 @@ from statistics import harmonic_mean
 from camera.settings import View
 from camera.synthetic import Scene
 from edge.clock import Clock
-from edge.config import Config, Sensor, Site
+from edge.config.camera import CameraSettings
+from edge.config.tables import Config, Sensor, SiteSettings
 from edge.demo import night
 from edge.met import sun
 from edge.met.runways import RunwaySettings
 from edge.met.rvr import Lights
-from edge.playback import Burst
-from edge.sweeps.settings import CameraSettings
-from firmware_io.drivers import DRIVERS
+from edge.recording.playback import Burst
+from firmware_io.instruments.drivers import DRIVERS
 
 _FRAME_INTERVAL_S = 30
 _DIRECTIONS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
@@ -39,7 +39,9 @@ class Simulation:
             self._scenes.append((scene, scene.view(direction, references)))
         self._sweep_interval_s = max(_SWEEP_INTERVAL_S, _LEAST_REAL_SWEEP_INTERVAL_S * speed)
         self.config = Config(
-            site=Site("demo", night.LATITUDE, night.LONGITUDE, night.ELEVATION_M, name="Demo airfield"),
+            site=SiteSettings(
+                "demo", night.LATITUDE, night.LONGITUDE, night.ELEVATION_M, name="Demo airfield"
+            ),
             sensor=[
                 Sensor(name="visibility", driver="fd12", port="visibility"),
                 Sensor(name="weather", driver="wxt", port="weather"),

@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
+from edge.core.payloads import AlertPayload, Observation
 from edge.display.site import Outage, Snapshot
 from edge.display.words import span_words
-from edge.nowcast.alerts import Level
-from edge.nowcast.clearing import Clearing
-from edge.nowcast.reasons import duration_words
-from edge.payloads import AlertPayload, Observation
+from edge.nowcast.alerts.clearing import Clearing
+from edge.nowcast.alerts.reasons import duration_words
+from edge.nowcast.alerts.tracker import Level
 
 _NOTABLE_CLOCK_LEAD_S = 30
 _TITLES: dict[Level, str] = {

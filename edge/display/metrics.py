@@ -6,7 +6,7 @@ from typing import get_args
 from edge.display.banner import banner, data_age_s
 from edge.display.site import Snapshot
 from edge.display.sites import Sites
-from edge.nowcast.alerts import Level
+from edge.nowcast.alerts.tracker import Level
 
 _Sample = tuple[str, dict[str, object], float | None]
 
@@ -73,8 +73,12 @@ def _samples(site: Snapshot) -> Iterator[_Sample]:
             for at in runway.positions:
                 yield "rvr_meters", {"runway": runway.name, "position": at.position}, at.rvr_m
     if nowcast := site.payload("nowcast"):
-        for cell in nowcast.forecasts:
-            yield "forecast_probability", {"event": cell.event, "lead_min": cell.lead_min}, cell.probability
+        for target in nowcast.forecasts:
+            yield (
+                "forecast_probability",
+                {"event": target.event, "lead_min": target.lead_min},
+                target.probability,
+            )
     if health := site.payload("health"):
         yield "problems", {}, len(health.problems)
         yield "disk_free_bytes", {}, health.disk.free_mb and health.disk.free_mb * 10**6

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from edge.core.payloads import TOPICS, AlertPayload, Status
 from edge.display.panels.compass import compass_panel
 from edge.display.panels.forecast import forecast_panel, past_panel
+from edge.display.panels.health import condition_panel, scores_panel
 from edge.display.panels.outlook import outlook_panel
-from edge.display.panels.upkeep import condition_panel, scores_panel
 from edge.display.panels.weather import weather_panel
+from edge.errors import UserError
 from edge.nowcast.events import parse_event
-from edge.payloads import TOPICS, AlertPayload, Status
 
 MAX_PAYLOAD_BYTES = 2**20
 _YEARS = range(1970, 9000)
@@ -41,17 +42,17 @@ class Held(NamedTuple):
 def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Held:
     """Everything that a payload could make fail is done here, where it fails alone with ValueError."""
     if len(data) > MAX_PAYLOAD_BYTES:
-        raise ValueError("it is larger than 1 MB")
+        raise UserError("it is larger than 1 MB")
     try:
         payload: Any = msgspec.json.decode(data, type=TOPICS[kind])
         panel = PANELS[kind](payload) if kind in PANELS else None
     except (ArithmeticError, RecursionError) as error:
-        raise ValueError(str(error)) from error
+        raise UserError(str(error)) from error
     if isinstance(payload, Status):
         if payload.state == "offline":
             return Held(payload, None, 0, 0, arrived_s, len(data))
         if payload.clock_speed is not None and not _SPEEDS[0] <= payload.clock_speed <= _SPEEDS[1]:
-            raise ValueError("its clock_speed is out of range")
+            raise UserError("its clock_speed is out of range")
     if isinstance(payload, AlertPayload):
         _epoch_s(payload.since)
         parse_event(payload.event)
@@ -60,5 +61,5 @@ def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Held:
 
 def _epoch_s(moment: datetime | None) -> float:
     if moment is None or moment.tzinfo is None or moment.utcoffset() or moment.year not in _YEARS:
-        raise ValueError("a time is missing, out of range or not in UTC")
+        raise UserError("a time is missing, out of range or not in UTC")
     return moment.timestamp()

@@ -11,7 +11,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
-from edge.config import Config
+from edge.config.tables import Config
 from edge.display.hosts import host_guard
 from edge.display.metrics import exposition
 from edge.display.sites import Sites

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, NamedTuple
 
+from edge.core.payloads import AlertPayload
 from edge.display.box_clock import BoxClock, Instant
 from edge.display.receiving import Held, receive
-from edge.payloads import AlertPayload
 
 _AHEAD_S = 5  # how far in the future a payload's time may lie, in real seconds
 _LEAST_FAST_LIFETIME_S = 2  # a fast simulation would otherwise flicker whenever the computer hesitates
@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
         return self.current[topic].panel if topic in self.current else None
 
 
-class Site:
+class SiteState:
     def __init__(self, site_id: str, name: str | None = None) -> None:
         self.held: dict[str, Held] = {}
         self.refused: dict[str, str] = {}

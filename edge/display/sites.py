@@ -4,12 +4,12 @@ import re
 import threading
 from collections.abc import Callable
 
-from edge import config
+from edge.config import tables
+from edge.config.camera import MAX_VIEWS
+from edge.core.payloads import TOPICS
 from edge.display.box_clock import Instant
-from edge.display.site import Site, Snapshot
-from edge.payloads import TOPICS
-from edge.service.system import clock_synchronised
-from edge.sweeps.settings import MAX_VIEWS
+from edge.display.site import SiteState, Snapshot
+from edge.system import clock_synchronised
 
 MAX_SITES = 64
 MAX_PICTURE_BYTES = 64 * 2**20  # of all sites together
@@ -18,13 +18,13 @@ _TOPIC = re.compile(r"fogwatch/([A-Za-z0-9_-]{1,64})/((?!picture$)\w+|picture/[^
 
 
 class Sites:
-    def __init__(self, own: config.Site) -> None:
+    def __init__(self, own: tables.SiteSettings) -> None:
         self.own_id = own.id
         self.broker_problem: str | None = "connecting to the broker"
         self.overflowed = False
         self.refused_count = 0
         self.on_change: Callable[[], object] = lambda: None
-        self._sites = {own.id: Site(own.id, own.name)}
+        self._sites = {own.id: SiteState(own.id, own.name)}
         self._lock = threading.Lock()
 
     def take(self, full_topic: str, data: bytes | bytearray, retained: bool) -> None:
@@ -37,7 +37,7 @@ class Sites:
             if site is None and len(self._sites) >= MAX_SITES:
                 self.overflowed = True
                 return
-            site = site or Site(site_id)
+            site = site or SiteState(site_id)
             site.take(topic, data, retained, Instant.now())
             self.refused_count += kind in site.refused
             if site.held:
@@ -67,9 +67,9 @@ class Sites:
 
     def stranger(self, site_id: str) -> Snapshot:
         """For a page that asks for a site which may yet appear."""
-        return Site(site_id[:64]).snapshot(Instant.now(), False, self.broker_problem)
+        return SiteState(site_id[:64]).snapshot(Instant.now(), False, self.broker_problem)
 
-    def _trim_pictures(self, grown: Site) -> None:
+    def _trim_pictures(self, grown: SiteState) -> None:
         """The oldest go first."""
         for topic in _pictures(grown)[:-MAX_VIEWS]:
             del grown.held[topic]
@@ -82,6 +82,6 @@ class Sites:
                 del held[topic]
 
 
-def _pictures(site: Site) -> list[str]:
+def _pictures(site: SiteState) -> list[str]:
     topics = [topic for topic in site.held if topic.startswith("picture/")]
     return sorted(topics, key=lambda topic: site.held[topic].arrived_s)

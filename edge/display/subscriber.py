@@ -8,9 +8,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge.config import Mqtt
+from edge.config.tables import Mqtt
 from edge.display.sites import Sites
-from edge.mqtt import KEEPALIVE_S, client_factory, explain_failure
+from edge.mqtt.client import KEEPALIVE_S, client_factory, explain_failure
 
 _RETRY_S = 1
 

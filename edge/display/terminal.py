@@ -8,7 +8,8 @@ from operator import attrgetter
 import click
 
 from edge.clock import utc
-from edge.config import Config
+from edge.config.tables import Config
+from edge.core.payloads import topic_prefix
 from edge.display.banner import age_words, banner, notices
 from edge.display.panels.forecast import Forecasts
 from edge.display.panels.outlook import Hours
@@ -17,7 +18,6 @@ from edge.display.site import Snapshot
 from edge.display.sites import Sites
 from edge.display.subscriber import Subscriber
 from edge.display.words import TENDENCY_WORDS, UNKNOWN, printable
-from edge.payloads import topic_prefix
 
 _QUIET_S = 0.25  # MQTT does not mark the end of the retained messages
 _LONGEST_HANDOVER_S = 2
@@ -88,8 +88,10 @@ def _rows(site: Snapshot, event: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _outlook_words(outlook: Hours) -> str:
-    spells = (f"{next(hours).time} {label}" for label, hours in groupby(outlook.hours, attrgetter("label")))
-    return f"from {', '.join(spells)} ({outlook.key})" if outlook.hours else outlook.reason or "unknown"
+    fog_events = (
+        f"{next(hours).time} {label}" for label, hours in groupby(outlook.hours, attrgetter("label"))
+    )
+    return f"from {', '.join(fog_events)} ({outlook.key})" if outlook.hours else outlook.reason or "unknown"
 
 
 def _weather_rows(now: Weather) -> Iterator[tuple[str, str]]:

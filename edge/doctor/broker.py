@@ -11,10 +11,10 @@ from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.clock import utc
-from edge.config import Config, Mqtt
+from edge.config.tables import Config, Mqtt
+from edge.core.payloads import topic_prefix
 from edge.doctor.findings import Finding
-from edge.mqtt import KEEPALIVE_S, client_factory, explain_failure, explain_refusal
-from edge.payloads import topic_prefix
+from edge.mqtt.client import KEEPALIVE_S, client_factory, explain_failure, explain_refusal
 
 _ANSWER_S = 5
 

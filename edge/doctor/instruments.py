@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from camera.results import Sweep
-from edge.config import Config, Sensor
+from edge.cameras.supervisor import CameraSupervisor
+from edge.config.tables import Config, Sensor
 from edge.doctor.findings import Finding
-from edge.sweeps.supervisor import CameraSupervisor
-from firmware_io.line import Line
-from firmware_io.link import SerialLink
 from firmware_io.readings import Reading
+from firmware_io.serial.line import Line
+from firmware_io.serial.link import SerialLink
 
 _NUMBERED_PORTS = ("/dev/ttyUSB", "/dev/ttyACM")
 

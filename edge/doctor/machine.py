@@ -11,11 +11,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.clock import utc
-from edge.config import Config
+from edge.config.tables import Config
 from edge.doctor.findings import Finding
-from edge.service.models import load_model, runtime_problem
-from edge.service.store import STORE_NAME, NewerStoreError, Store
-from edge.service.system import clock_synchronised
+from edge.service.model_watcher import runtime_problem
+from edge.storage.model_loading import load_model
+from edge.storage.store import STORE_NAME, NewerStoreError, Store
+from edge.system import clock_synchronised
 
 _LEAST_FREE_MB = 100  # a warning ahead of the point at which the service stops logging its inputs
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import msgspec
 
-from edge.config import Config
+from edge.config.tables import Config
+from edge.core.payloads import CameraPayload, Health, SensorHealth, Status
 from edge.doctor.findings import Finding, Level
 from edge.doctor.instruments import judge_sweep
-from edge.payloads import CameraPayload, Health, SensorHealth, Status
 
 _Payload = TypeVar("_Payload", Health, CameraPayload, Status)
 _PASSING = ("warning", "waiting", "maintenance")

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from edge.config import Config
+from edge.config.tables import Config
 from edge.doctor.findings import Finding
+from edge.errors import UserError
 
 USER = "fogwatch"
 _UNIT_CONFIG = Path("/etc/fogwatch/site.toml")
@@ -42,9 +43,9 @@ def acting_as(name: str) -> Iterator[None]:
     try:
         user = pwd.getpwnam(name)
     except KeyError:
-        raise ValueError(f"there is no user {name}: run install.sh, or choose another --user") from None
+        raise UserError(f"there is no user {name}: run install.sh, or choose another --user") from None
     if os.geteuid() not in (0, user.pw_uid):
-        raise ValueError(f"checking as the user {name} needs root: run it with sudo")
+        raise UserError(f"checking as the user {name} needs root: run it with sudo")
     # In memory, so that no password reaches the card.
     with tempfile.TemporaryDirectory(prefix="fogwatch-doctor-", dir="/dev/shm") as copies:
         if originals := os.environ.get("CREDENTIALS_DIRECTORY"):

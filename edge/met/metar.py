@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from edge.errors import UserError
 from edge.met.metar_groups import (
     UNLIMITED_M,
     Air,
@@ -101,7 +102,7 @@ def decode_metar(text: str) -> Metar:
     text = text[:MAX_REPORT_CHARS].upper()
     heading = HEADING.search(text)
     if not heading:
-        raise ValueError(f"{text[:40]!r} is not a METAR: expected a station and a time, like LEST 010100Z")
+        raise UserError(f"{text[:40]!r} is not a METAR: expected a station and a time, like LEST 010100Z")
     correction, station, late_correction, day, hour, minute = heading.groups()
     report = Metar(station, int(day), int(hour), int(minute))
     if correction or late_correction:

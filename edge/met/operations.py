@@ -5,6 +5,8 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
+from edge.errors import UserError
+
 # Categories II and III are defined by RVR, so without it all that can be said is `below_cat_1`.
 Category = Literal["cat_1", "below_cat_1", "cat_2", "cat_3a", "cat_3b", "below_cat_3b", "unknown"]
 Lvp = Literal["off", "prepare", "in_force", "unknown"]
@@ -50,7 +52,7 @@ class OperationsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_field
         for names in _DESCENDING:
             for higher, lower in pairwise(names):
                 if getattr(self, higher) < getattr(self, lower):
-                    raise ValueError(
+                    raise UserError(
                         f"{higher} ({getattr(self, higher):g}) must not be under "
                         f"{lower} ({getattr(self, lower):g})"
                     )

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from edge.errors import UserError
 from edge.met.operations import CATEGORIES, LVP_STATES, Category, Hysteresis, Lvp
 from edge.met.operations import OperationsSettings as OperationsSettings
 from edge.met.positions import Place, Position, PositionMonitor
@@ -38,13 +39,13 @@ class RunwaySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"(0[1-9]|[12][0-9]|3[0-6])[LCR]?", self.name):
-            raise ValueError(f'runway name {self.name!r} must be one direction, such as "09" or "27L"')
+            raise UserError(f'runway name {self.name!r} must be one direction, such as "09" or "27L"')
         if self.light_setting is not None and not self.lights:
-            raise ValueError(f"runway {self.name} has a light_setting but no [[runway.lights]]: add them")
+            raise UserError(f"runway {self.name} has a light_setting but no [[runway.lights]]: add them")
         if len({row.setting_pct for row in self.lights}) < len(self.lights):
-            raise ValueError(f"runway {self.name} has two [[runway.lights]] with the same setting_pct")
+            raise UserError(f"runway {self.name} has two [[runway.lights]] with the same setting_pct")
         if len({row.centre_line_cd is None for row in self.lights}) > 1:
-            raise ValueError(f"runway {self.name} needs centre_line_cd in every [[runway.lights]] or in none")
+            raise UserError(f"runway {self.name} needs centre_line_cd in every [[runway.lights]] or in none")
 
     @property
     def sensors(self) -> dict[Place, str]:

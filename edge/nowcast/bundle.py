@@ -10,10 +10,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge.nowcast.feature_table import FEATURES, feature_columns
-from edge.nowcast.graphs import Scorer, open_graph, probability_of
-from edge.nowcast.ladder import Ladder
-from edge.nowcast.manifest import FORMAT_VERSION, Manifest
+from edge.errors import UserError
+from edge.nowcast.features.catalogue import FEATURES, feature_columns
+from edge.nowcast.model.graphs import Scorer, open_graph, probability_of
+from edge.nowcast.model.manifest import FORMAT_VERSION, Manifest
+from edge.nowcast.model.thresholds import Thresholds
 
 STARTER_PATH = Path(__file__).with_name("starter.fogmodel")
 MANIFEST_MEMBER = "manifest.json"
@@ -25,12 +26,12 @@ MAX_MEMBERS = 4096
 _SELF_CHECK_TOLERANCE = 1e-3
 
 
-class BundleError(ValueError):
+class BundleError(UserError):
     """The file cannot be used as a model."""
 
 
 class Reference(msgspec.Struct):
-    """Rows of features, and what the training library made of them in every cell."""
+    """Rows of features, and what the training library made of them in every target."""
 
     features: list[str]
     inputs: list[list[float | None]]
@@ -88,10 +89,10 @@ class Bundle:
             raise BundleError(f"its {name} is damaged") from None
 
     def _checked_scorer(self) -> Scorer:
-        cells = [(cell.event, cell.lead_min) for cell in self.manifest.cells]
+        targets = [(target.event, target.lead_min) for target in self.manifest.targets]
         try:
             scorer = Scorer(
-                [(graph, open_graph(self.read(graph.member))) for graph in self.manifest.graphs], cells
+                [(graph, open_graph(self.read(graph.member))) for graph in self.manifest.graphs], targets
             )
             reference = msgspec.json.decode(self.read(REFERENCE_MEMBER), type=Reference)
             features = np.full((len(reference.inputs), len(FEATURES)), np.nan, np.float32)
@@ -108,10 +109,10 @@ class Bundle:
         if not error <= _SELF_CHECK_TOLERANCE:
             raise BundleError(f"it fails its self-check: a reference probability is off by {error:.2g}")
         if any(
-            cell.calibration[0] and not has
-            for cell, has in zip(self.manifest.cells, scorer.covered, strict=True)
+            target.calibration[0] and not has
+            for target, has in zip(self.manifest.targets, scorer.covered, strict=True)
         ):
-            raise BundleError("it lacks a graph for one of its cells")
+            raise BundleError("it lacks a graph for one of its targets")
         return scorer
 
 
@@ -123,18 +124,18 @@ def _decode_manifest(text: bytes) -> Manifest:
                 f"it has format {version}, and this release reads up to {FORMAT_VERSION}: upgrade"
             )
         manifest = msgspec.json.decode(text, type=Manifest)
-        ladder = Ladder(cell.event for cell in manifest.cells)
+        thresholds = Thresholds(target.event for target in manifest.targets)
     except BundleError:
         raise
     except (ValueError, RecursionError) as invalid:
         raise BundleError(f"its manifest is invalid ({invalid})") from None
-    grid = [(event, lead_min) for event in ladder.names for lead_min in manifest.leads_min]
+    grid = [(event, lead_min) for event in thresholds.names for lead_min in manifest.leads_min]
     if (
-        [(cell.event, cell.lead_min) for cell in manifest.cells] != grid
-        or manifest.events != tuple(name for name in ladder.names if name in manifest.events)
-        or any(len(cell.chain) != len(ladder) + 1 for cell in manifest.cells)
+        [(target.event, target.lead_min) for target in manifest.targets] != grid
+        or manifest.events != tuple(name for name in thresholds.names if name in manifest.events)
+        or any(len(target.chain) != len(thresholds) + 1 for target in manifest.targets)
     ):
-        raise BundleError("its manifest's cells do not match its events and leads")
+        raise BundleError("its manifest's targets do not match its events and leads")
     return manifest
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import UserError
+
 DEFAULT_EVENTS = ("vis_le_300", "vis_lt_550", "vis_lt_1000", "vis_lt_2000", "vis_lt_5000")
 DEFAULT_LEADS_MIN = (10, 30, 60, 120, 180, 360)
 
@@ -30,5 +32,5 @@ class Event(NamedTuple):
 def parse_event(name: str) -> Event:
     match = re.fullmatch(r"(vis|rvr)_(le|lt)_([1-9][0-9]{0,4})", name)
     if not match:
-        raise ValueError(f"{name!r} is not an event: write it like vis_le_300, vis_lt_1000 or rvr_lt_550")
+        raise UserError(f"{name!r} is not an event: write it like vis_le_300, vis_lt_1000 or rvr_lt_550")
     return Event(name, match[1], match[2] == "le", int(match[3]))

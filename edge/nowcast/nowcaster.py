@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.bundle import Bundle
-from edge.nowcast.features import compute_features
-from edge.nowcast.forecaster import DECIDERS, Forecaster, Predictions
+from edge.nowcast.features.computation import compute_features
+from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
 from edge.nowcast.history import History, Times
-from edge.nowcast.presentation import Singles
+from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
 
 _BATCH_ROWS = 2048
 
@@ -24,13 +24,13 @@ class Nowcaster:
         self.events = manifest.events
         self.leads_min = manifest.leads_min
         self._position = latitude, longitude
-        self._presentation = msgspec.structs.replace(manifest.presentation, basis=self.basis)
+        self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
         self._forecaster = Forecaster(manifest)
-        self._cells = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
+        self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
 
     def features(self, history: History, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
         """[row, feature] in the order of `feature_table.FEATURES`."""
-        return compute_features(history, rows, self._presentation, *self._position, clock_trusted)
+        return compute_features(history, rows, self._resolution, *self._position, clock_trusted)
 
     def predict_features(self, time_s: Times, features: Singles) -> Predictions:
         """A forecast depends only on its row of features, which may be altered to see what matters."""
@@ -72,7 +72,7 @@ class Nowcaster:
             if math.isnan(probability)
             else Forecast(event, lead_min, probability, predicted, DECIDERS[decider], threshold)
             for (event, lead_min), probability, predicted, decider, threshold in zip(
-                self._cells,
+                self._targets,
                 now.probability.ravel().tolist(),
                 now.predicted.ravel().tolist(),
                 now.decided_by.ravel().tolist(),

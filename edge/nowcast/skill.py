@@ -8,22 +8,23 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from edge.errors import UserError
+from edge.nowcast.alerts.reasons import value_at
+from edge.nowcast.alerts.selection import observed_column
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis, Nowcast
 from edge.nowcast.history import History
-from edge.nowcast.reasons import value_at
 from edge.nowcast.scores import SQUARED_ERROR, TALLY_SIZE, Contingency, Tally, outcome_slot, skill_score
-from edge.nowcast.subject import observed_column
 
 WINDOW_DAYS = 30
 _FORMAT_VERSION = 1
 _DAY_S = 86_400
 
-_Cell = tuple[str, int]  # event and lead
-_Sums = dict[_Cell, list[float]]
+_Target = tuple[str, int]  # event and lead
+_Sums = dict[_Target, list[float]]
 
 
-class Scores(Struct, frozen=True):
+class RunningScores(Struct, frozen=True):
     """Null where the cases so far leave a score undefined."""
 
     pod: float | None
@@ -32,13 +33,13 @@ class Scores(Struct, frozen=True):
     brier: float | None
 
 
-class CellSkill(Struct, frozen=True):
+class TargetSkill(Struct, frozen=True):
     event: str
     lead_min: int
     cases: int  # minutes, so one fog gives many
     events: int
-    forecast: Scores
-    persistence: Scores
+    forecast: RunningScores
+    persistence: RunningScores
     brier_skill: float | None  # over persistence; null until the event has occurred
     onset: float | None
     ending: float | None
@@ -46,9 +47,9 @@ class CellSkill(Struct, frozen=True):
 
 class SkillReport(Struct, frozen=True):
     window_days: int
-    recent: list[CellSkill]
+    recent: list[TargetSkill]
     since: datetime | None
-    overall: list[CellSkill]
+    overall: list[TargetSkill]
 
 
 class _Issued(Struct, gc=False):
@@ -119,8 +120,8 @@ class SkillTracker:
         today = self._day(time_s)
         for issued in due:
             observed = parse_event(issued.event).holds(observed_m[issued.column])
-            cell = (issued.event, issued.lead_min)
-            sums = today.get(cell) or today.setdefault(cell, [0.0] * TALLY_SIZE)
+            target = (issued.event, issued.lead_min)
+            sums = today.get(target) or today.setdefault(target, [0.0] * TALLY_SIZE)
             sums[outcome_slot(issued.now, issued.predicted, observed)] += 1
             sums[SQUARED_ERROR] += (issued.probability - observed) ** 2
 
@@ -138,27 +139,28 @@ def _decode(data: bytes) -> _State:
     try:
         state = msgspec.msgpack.decode(zlib.decompress(data), type=_State)
     except (zlib.error, msgspec.DecodeError) as damage:
-        raise ValueError(f"the stored forecast scores are damaged: {damage}") from damage
+        raise UserError(f"the stored forecast scores are damaged: {damage}") from damage
     if state.format_version > _FORMAT_VERSION:
-        raise ValueError("the stored forecast scores are from a newer Fogwatch: upgrade to read them")
+        raise UserError("the stored forecast scores are from a newer Fogwatch: upgrade to read them")
     return state
 
 
 def _total(periods: list[_Sums]) -> _Sums:
-    cells = dict.fromkeys(cell for period in periods for cell in period)
+    targets = dict.fromkeys(target for period in periods for target in period)
     return {
-        cell: np.sum([period[cell] for period in periods if cell in period], 0).tolist() for cell in cells
+        target: np.sum([period[target] for period in periods if target in period], 0).tolist()
+        for target in targets
     }
 
 
-def _summarise(periods: list[_Sums]) -> list[CellSkill]:
+def _summarise(periods: list[_Sums]) -> list[TargetSkill]:
     total = _total(periods)
-    cells = sorted(total, key=lambda cell: (parse_event(cell[0]).threshold_m, cell))
-    tally = Tally(np.array([total[cell] for cell in cells]).reshape(-1, TALLY_SIZE))
+    targets = sorted(total, key=lambda target: (parse_event(target[0]).threshold_m, target))
+    tally = Tally(np.array([total[target] for target in targets]).reshape(-1, TALLY_SIZE))
     table = tally.forecast
     columns = zip(
-        [event for event, _ in cells],
-        [lead_min for _, lead_min in cells],
+        [event for event, _ in targets],
+        [lead_min for _, lead_min in targets],
         table.cases.astype(int).tolist(),
         table.events.astype(int).tolist(),
         _scores(table, tally.brier),
@@ -168,12 +170,12 @@ def _summarise(periods: list[_Sums]) -> list[CellSkill]:
         _rounded(tally.ending),
         strict=True,
     )
-    return [CellSkill(*row) for row in columns]
+    return [TargetSkill(*row) for row in columns]
 
 
-def _scores(table: Contingency, brier: np.ndarray) -> list[Scores]:
+def _scores(table: Contingency, brier: np.ndarray) -> list[RunningScores]:
     columns = (_rounded(table.pod), _rounded(table.far), _rounded(table.csi), _rounded(brier, 6))
-    return [Scores(*row) for row in zip(*columns, strict=True)]
+    return [RunningScores(*row) for row in zip(*columns, strict=True)]
 
 
 def _rounded(values: np.ndarray, digits: int = 3) -> list[float | None]:

@@ -1,1 +1,1 @@
-"""The daemon: a pure core, and the threads around it."""
+"""The daemon: the threads around the core."""

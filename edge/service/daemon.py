@@ -1,4 +1,4 @@
-"""The running service: one loop takes the rim's inputs from their queue and hands them to the core."""
+"""The running service: one loop takes the inputs from their queue and hands them to the core."""
 
 import logging
 import queue
@@ -10,19 +10,20 @@ from pathlib import Path
 
 import msgspec
 
-from edge import recording
+from edge import system
 from edge.clock import Clock, utc
-from edge.config import ConfigError, load_config
-from edge.discovery import discovery_messages
-from edge.payloads import Message, Observation
-from edge.service import system
-from edge.service.core import Core, Output
+from edge.config.loading import load_config
+from edge.config.tables import ConfigError
+from edge.core import inputs
+from edge.core.core import Core, Output
+from edge.core.history_buffer import pack_history
+from edge.core.model import LoadedModel
+from edge.core.payloads import Message, Observation
+from edge.mqtt.home_assistant import discovery_messages
+from edge.mqtt.publisher import Publisher
+from edge.service.input_threads import InputThreads, Item, Request
 from edge.service.journal import Journal
-from edge.service.keeper import Keeper
-from edge.service.models import LoadedModel
-from edge.service.publisher import Publisher
-from edge.service.rim import Item, Request, Rim
-from edge.service.timeline import pack_history
+from edge.storage.writer import StorageWriter
 
 _LONGEST_WAIT_S = 5
 _PUBLISHER_HUNG_S = 60
@@ -45,12 +46,12 @@ def serve(config_path: Path, clock: Clock) -> None:
             try:
                 successor = Daemon(config_path, clock, inbox)
             except (ValueError, OSError) as mistake:
-                daemon.rim.report("configuration", f"not reloaded, so the old one stays: {mistake}")
+                daemon.input_threads.report("configuration", f"not reloaded, so the old one stays: {mistake}")
                 system.notify("READY=1")
                 continue
             daemon.finish()
             daemon.stop(going_offline=not successor.succeeds(daemon))
-            successor.keeper.inherit(daemon.keeper)
+            successor.writer.inherit(daemon.writer)
             daemon = successor
             daemon.start()
             log.info("reloaded %s", config_path)
@@ -71,10 +72,12 @@ class Daemon:
         self._inbox = inbox
         self._steps = system.StepDetector()
         self._journal = Journal()
-        self.rim = rim = Rim(config, clock, inbox)
-        self.keeper = Keeper(config.storage, clock.simulated, rim.report_storage)
+        self.input_threads = input_threads = InputThreads(config, clock, inbox)
+        self.writer = StorageWriter(config.storage, clock.simulated, input_threads.report_storage)
         topics = {feed.topic for feed in config.feed}
-        self._publisher = Publisher(config, clock, partial(rim.report, "broker"), rim.feed_received, topics)
+        self._publisher = Publisher(
+            config, clock, partial(input_threads.report, "broker"), input_threads.feed_received, topics
+        )
 
     def succeeds(self, other: "Daemon") -> bool:
         """Whether it takes over the other's topics."""
@@ -82,41 +85,41 @@ class Daemon:
 
     def start(self) -> None:
         now_s = self._clock.now_s()
-        history, state = self.keeper.restore(now_s)
-        started = recording.Started(
+        history, state = self.writer.restore(now_s)
+        started = inputs.Started(
             time=utc(now_s),
-            clock_trusted=self.rim.clock_trusted,
+            clock_trusted=self.input_threads.clock_trusted,
             history=pack_history(history),
             weather=[] if history.weather is None else history.weather.tolist(),
             state=state,
         )
-        self.keeper.note(started)
+        self.writer.note(started)
         self._core = Core(self._config, started, self._clock)
         self._deliver(self._core.announce())
         if self._config.mqtt.home_assistant:
             for topic, description in discovery_messages(self._config).items():
                 self._publisher.retain(topic, description)
-        self.keeper.thread.start()
+        self.writer.thread.start()
         self._publisher.thread.start()
-        self.rim.start()
+        self.input_threads.start()
         # Until the broker has answered, each observation would replace the last unpublished.
         self._publisher.settled.wait(1)
         system.notify("READY=1")
 
     def finish(self) -> None:
         """Close the ports and take what they have sent. A successor must not be told this one's troubles."""
-        self.rim.stop()
+        self.input_threads.stop()
         for item in self._waiting():
-            if isinstance(item, recording.Input):
+            if isinstance(item, inputs.Input):
                 self._handle(item)
             elif isinstance(item, str):
                 self._inbox.put(item)
 
     def stop(self, going_offline: bool) -> None:
-        self.rim.stop()
+        self.input_threads.stop()
         self._publisher.stop(going_offline)
-        self.keeper.save(None, self._core.state(with_skill=True), self.rim.clock_trusted)
-        self.keeper.stop()
+        self.writer.save(None, self._core.state(with_skill=True), self.input_threads.clock_trusted)
+        self.writer.stop()
 
     def work(self) -> Request:
         core, clock = self._core, self._clock
@@ -130,7 +133,7 @@ class Daemon:
                 item = None
             if step_s := self._steps.step_s():
                 self._follow_step(step_s * clock.speed, item)
-            elif isinstance(item, recording.Input):
+            elif isinstance(item, inputs.Input):
                 self._handle(item)
             elif isinstance(item, Message):
                 self._publisher.publish(item)
@@ -147,9 +150,9 @@ class Daemon:
     def _waiting(self) -> list[Item]:
         return [self._inbox.get() for _ in range(self._inbox.qsize())]
 
-    def _handle(self, item: recording.Input) -> None:
+    def _handle(self, item: inputs.Input) -> None:
         self._deliver(self._core.handle(item))
-        self.keeper.note(item)
+        self.writer.note(item)
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
@@ -157,24 +160,28 @@ class Daemon:
                 self._publisher.publish(output)
                 self._journal.read(output.payload)
                 if isinstance(output.payload, Observation):
-                    self.rim.observed(output.payload)
+                    self.input_threads.observed(output.payload)
             else:
                 state = self._core.state(with_skill=output.time_s % _SAVE_SKILL_EVERY_S == 0)
-                self.keeper.save(output, state, self.rim.clock_trusted)
+                self.writer.save(output, state, self.input_threads.clock_trusted)
 
     def _follow_step(self, step_s: float, taken: Item | None) -> None:
         """What is in the queue may bear the time from either side of the step, so it is stamped anew."""
         now = utc(self._clock.now_s())
         for item in filter(None, [taken, *self._waiting()]):
             self._inbox.put(
-                msgspec.structs.replace(item, time=now) if isinstance(item, recording.Input) else item
+                msgspec.structs.replace(item, time=now) if isinstance(item, inputs.Input) else item
             )
-        self._handle(recording.ClockChanged(now, step_s, self.rim.clock_trusted))
-        self.keeper.clock_stepped(step_s)
+        self._handle(inputs.ClockChanged(now, step_s, self.input_threads.clock_trusted))
+        self.writer.clock_stepped(step_s)
 
     def _check_vitals(self) -> None:
         """A restart by systemd is the cure for a thread that has died or hung."""
-        if not (self.rim.is_alive() and self.keeper.thread.is_alive() and self._publisher.thread.is_alive()):
+        if not (
+            self.input_threads.is_alive()
+            and self.writer.thread.is_alive()
+            and self._publisher.thread.is_alive()
+        ):
             raise OSError("a thread of the service has died; exiting, to be started afresh")
         if time.monotonic() - self._publisher.heartbeat_s < _PUBLISHER_HUNG_S:
             system.notify("WATCHDOG=1")

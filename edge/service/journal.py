@@ -2,7 +2,7 @@
 
 import logging
 
-from edge.payloads import AlertPayload, Health, Payload
+from edge.core.payloads import AlertPayload, Health, Payload
 
 log = logging.getLogger("fogwatch")
 

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Context, map_distinct
 from exporter.archives.dates import find_date_order, read_stamps
@@ -62,7 +63,7 @@ class Cells:
         """All empty if there is no such column."""
         columns = [self.column(at) for at in self.heading.positions(name)] if name else []
         if any(column != columns[0] for column in columns[1:]):
-            raise ValueError(f"it has {len(columns)} different columns called {name}: rename all but one")
+            raise UserError(f"it has {len(columns)} different columns called {name}: rename all but one")
         return columns[0] if columns else [""] * len(self.line_numbers)
 
     def numbers(
@@ -87,14 +88,14 @@ class Cells:
             try:
                 number = read_number(text.rstrip(flags), unit, decimal)
             except ValueError as error:
-                raise ValueError(f"line {self.line_numbers[texts.index(text)]}, {name}: {error}") from error
+                raise UserError(f"line {self.line_numbers[texts.index(text)]}, {name}: {error}") from error
             return -math.inf if number is None else number
 
         values = map_distinct(convert, texts)
         if len(unreadable := np.flatnonzero(values == -math.inf)):
             example = f"{texts[unreadable[0]][:30]!r} on line {self.line_numbers[unreadable[0]]}"
             if len(unreadable) > max(2, np.isfinite(values).sum()):
-                raise ValueError(f"{name} should hold numbers in {unit}, but has {example}")
+                raise UserError(f"{name} should hold numbers in {unit}, but has {example}")
             self.context.account.reject(quantity, "not a number", example, len(unreadable))
             values[unreadable] = np.nan
         factor, offset = find_unit(quantity, unit)
@@ -127,15 +128,13 @@ class Cells:
         ]:
             example = f"{texts[unreadable[0]][:40]!r} on line {self.line_numbers[unreadable[0]]}"
             if len(unreadable) > max(5, len(texts) / 4):
-                raise ValueError(f"{example} is not a time: write times like 2024-01-31 06:00")
+                raise UserError(f"{example} is not a time: write times like 2024-01-31 06:00")
             account.skip("no readable time", example, len(unreadable))
         time_s: Floats = clock_s - offset_s
         if (local := np.isnan(offset_s) & ~np.isnan(clock_s)).any():
             if zone is None:
                 clock = "local standard time" if standard_time else "a zone that it does not name"
-                raise ValueError(
-                    f"its times are in {clock}: give --timezone, like UTC, UTC-8 or Asia/Kolkata"
-                )
+                raise UserError(f"its times are in {clock}: give --timezone, like UTC, UTC-8 or Asia/Kolkata")
             time_s[local] = to_utc(clock_s[local], find_zone(zone), standard_time)
             if len(doubtful := np.flatnonzero(local & np.isnan(time_s))):
                 account.skip("in the hour that repeats in autumn", texts[doubtful[0]], len(doubtful))

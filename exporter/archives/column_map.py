@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from edge.errors import UserError
 from edge.met.quantities import RANGES
 from exporter.archives.numbers import find_unit, units_of
 from exporter.archives.options import DateOrder
@@ -42,17 +43,17 @@ class ColumnMap(Struct, frozen=True, forbid_unknown_fields=True):
         if self.timezone is not None:
             find_zone(self.timezone)
         if (self.latitude is None) != (self.longitude is None):
-            raise ValueError("give both latitude and longitude, or neither")
+            raise UserError("give both latitude and longitude, or neither")
         for quantity, column in self.columns.items():
             if quantity == "weather":
                 continue
             if quantity not in RANGES:
-                raise ValueError(f"{quantity} is not a quantity: use one of {', '.join(RANGES)}, weather")
+                raise UserError(f"{quantity} is not a quantity: use one of {', '.join(RANGES)}, weather")
             if column.unit is None:
-                raise ValueError(f"{quantity} needs a unit: one of {', '.join(units_of(quantity))}")
+                raise UserError(f"{quantity} needs a unit: one of {', '.join(units_of(quantity))}")
             find_unit(quantity, column.unit)
             if column.above_range != [] and column.range_top is None:
-                raise ValueError(
+                raise UserError(
                     f"{quantity} has above_range codes: add range_top, the value that they exceed"
                 )
 
@@ -64,13 +65,13 @@ class ColumnMap(Struct, frozen=True, forbid_unknown_fields=True):
 def load_column_map(path: Path) -> ColumnMap:
     try:
         if path.stat().st_size > MAX_MAP_BYTES:
-            raise ValueError(
+            raise UserError(
                 f"a column map is at most {MAX_MAP_BYTES // 1000} kB: --columns takes the TOML file"
             )
         return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), ColumnMap, strict=False)
     except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+        raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from error
+        raise UserError(f"{path} is not valid TOML: {error}") from error
     except (ValueError, msgspec.ValidationError) as error:
-        raise ValueError(f"{path}: {error}") from error
+        raise UserError(f"{path}: {error}") from error

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.history import Floats
 from exporter.archives.options import DateOrder
 
@@ -83,14 +84,14 @@ def find_date_order(texts: Sequence[str]) -> DateOrder | None:
             elif first != second:
                 doubtful = min(doubtful or match[0], match[0])
     if len(proofs) == 2:
-        raise ValueError(f"it has both {' and '.join(proofs.values())}: write every date in one order")
+        raise UserError(f"it has both {' and '.join(proofs.values())}: write every date in one order")
     if proofs and not doubtful and _look_swapped(texts):
-        raise ValueError(
+        raise UserError(
             f"a spreadsheet seems to have swapped day and month in the dates up to the 12th, and left "
             f"{next(iter(proofs.values()))} as text: use the file as it was before it was opened"
         )
     if doubtful and not proofs:
-        raise ValueError(
+        raise UserError(
             f"{doubtful} could be day or month first: give --date-order day-first or --date-order month-first"
         )
     return next(iter(proofs), None)

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from tqdm import tqdm
 
+from edge.errors import UserError
 from exporter.archives.limits import BLOCK_BYTES, MAX_FILES, MAX_LINE_CHARS, MAX_NESTING, Budget, in_memory
 from exporter.archives.workbooks import worksheets
 
@@ -48,10 +49,10 @@ def blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
+        raise UserError(f"{name}: {error}") from error
     except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error}): copy it again"
-        raise ValueError(f"{name}: {cause}") from error
+        raise UserError(f"{name}: {cause}") from error
 
 
 def documents(paths: Sequence[Path]) -> Iterator[Document]:
@@ -84,20 +85,20 @@ def _files(path: Path) -> list[Path]:
     found = (file for file in path.rglob("*") if not _is_litter(str(file.relative_to(path))))
     files = list(islice(filter(Path.is_file, found), MAX_FILES + 1))
     if len(files) > MAX_FILES:
-        raise ValueError(f"{path} holds more than {MAX_FILES:,} files: name a smaller folder")
+        raise UserError(f"{path} holds more than {MAX_FILES:,} files: name a smaller folder")
     return sorted(files)
 
 
 def _unpack(name: str, stream: Any, named: bool, budget: Budget, depth: int) -> Iterator[Document]:
     with blamed_on(name):
         if depth > MAX_NESTING:
-            raise ValueError(f"it is packed more than {MAX_NESTING} levels deep: unpack it first")
+            raise UserError(f"it is packed more than {MAX_NESTING} levels deep: unpack it first")
         start = stream.peek(512)[:512]
         for signatures, cause in _OTHER_KINDS.items():
             if start.startswith(signatures):
-                raise ValueError(cause)
+                raise UserError(cause)
         if start[257:262] == b"ustar":
-            raise ValueError("it is a tar file: unpack it and give the folder")
+            raise UserError("it is a tar file: unpack it and give the folder")
     for signature, decompress in _DECOMPRESSORS.items():
         if start.startswith(signature):
             with decompress(stream) as inner:
@@ -122,11 +123,11 @@ def _unzip(name: str, stream: IO[bytes], budget: Budget, depth: int) -> Iterator
         members = [member for member in archive.infolist() if not member.is_dir()]
         budget.admit(len(members), sum(member.file_size for member in members))
         if any(member.flag_bits & 1 for member in members):
-            raise ValueError("it is protected by a password: unpack it first")
+            raise UserError("it is protected by a password: unpack it first")
         if any(member.compress_type not in (0, 8, 12, 14) for member in members):
-            raise ValueError("it is packed by a method that cannot be read here: unpack it first")
+            raise UserError("it is packed by a method that cannot be read here: unpack it first")
         if "content.xml" in archive.namelist():
-            raise ValueError("it is an OpenDocument file: save it as .xlsx or CSV")
+            raise UserError("it is an OpenDocument file: save it as .xlsx or CSV")
         sheets = worksheets(stream, budget) if "xl/workbook.xml" in archive.namelist() else None
     if sheets is not None:
         for title, lines in sheets:
@@ -150,8 +151,6 @@ def _blocks(text: IO[str], budget: Budget) -> Iterator[list[str]]:
     while block := text.read(BLOCK_BYTES):
         lines = io.StringIO(block + text.readline(MAX_LINE_CHARS + 1)).readlines()
         if max(map(len, lines)) > MAX_LINE_CHARS:
-            raise ValueError(
-                f"it has a line of more than {MAX_LINE_CHARS:,} characters, so is not an archive"
-            )
+            raise UserError(f"it has a line of more than {MAX_LINE_CHARS:,} characters, so is not an archive")
         budget.show_progress()
         yield lines

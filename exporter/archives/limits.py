@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
+from edge.errors import UserError
+
 BLOCK_BYTES = 1 << 20
 MAX_FILES = 100_000
 MAX_NESTING = 3
@@ -30,14 +32,14 @@ class Budget:
         """Refuse a zip by its table of contents, before any of it is unpacked."""
         self.files += files
         if self.files > MAX_FILES:
-            raise ValueError(f"it holds more than {MAX_FILES:,} files: split it")
+            raise UserError(f"it holds more than {MAX_FILES:,} files: split it")
         self._check(self.unpacked_bytes + declared_bytes)
 
     def spend(self, size_bytes: int, lines: int) -> None:
         self.unpacked_bytes += size_bytes
         self.lines += lines
         if self.lines > MAX_ROWS:
-            raise ValueError(f"it has more than {MAX_ROWS:,} lines: split it, or keep one row a minute")
+            raise UserError(f"it has more than {MAX_ROWS:,} lines: split it, or keep one row a minute")
         self._check(self.unpacked_bytes)
 
     def survey(self, stream: IO[bytes]) -> None:
@@ -49,9 +51,9 @@ class Budget:
 
     def _check(self, size_bytes: int) -> None:
         if size_bytes > MAX_UNPACKED_BYTES:
-            raise ValueError(f"it holds more than {MAX_UNPACKED_BYTES // 10**9} GB: split it")
+            raise UserError(f"it holds more than {MAX_UNPACKED_BYTES // 10**9} GB: split it")
         if size_bytes > max(ANY_EXPANSION_BYTES, MAX_EXPANSION * self.packed_bytes):
-            raise ValueError(
+            raise UserError(
                 f"it unpacks to more than {MAX_EXPANSION} times its size, which observations do not: "
                 "if it is genuine, unpack it first"
             )
@@ -65,6 +67,6 @@ def in_memory(stream: IO[bytes], budget: Budget | None = None) -> io.BufferedRea
         if budget:
             budget.spend(len(block), 0)
         if copy.tell() > MAX_IN_MEMORY_BYTES:
-            raise ValueError(f"it is over {MAX_IN_MEMORY_BYTES // 10**6} MB: save it as a file of its own")
+            raise UserError(f"it is over {MAX_IN_MEMORY_BYTES // 10**6} MB: save it as a file of its own")
     copy.seek(0)
     return io.BufferedReader(copy)

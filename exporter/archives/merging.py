@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import UserError
 from edge.nowcast.history import Floats, History, Times
 from exporter.archives.account import Account, format_time
 from exporter.archives.batches import Rank
@@ -63,7 +64,7 @@ def merge(parts: list[Rows], account: Account) -> History:
     # A sensor's log may well differ from the reports, but like records of one station do not differ often.
     differs &= ranks == ranks[is_last][row_of]
     if differs.sum() >= max(_ENOUGH_TO_JUDGE, is_last.sum() / 5):
-        raise ValueError(
+        raise UserError(
             f"{differs.sum():,} rows differ from another for the same time, as at "
             f"{format_time(time_s[differs][0])}: give one station's records, with times that include the hour"
         )

@@ -10,6 +10,7 @@ import urllib.request
 from datetime import UTC, datetime
 from pathlib import Path
 
+from edge.errors import UserError
 from exporter.archives.account import printable
 from exporter.archives.dates import DAY_S
 from exporter.output import atomic_output
@@ -32,7 +33,7 @@ def yearly_periods(from_s: int, until_s: int) -> list[tuple[int, int]]:
 class Mesonet:
     def __init__(self, url: str, cache: Path) -> None:
         if urllib.parse.urlsplit(url).scheme not in ("http", "https"):
-            raise ValueError(f"{url!r} is not a web address: it must begin with https:// or http://")
+            raise UserError(f"{url!r} is not a web address: it must begin with https:// or http://")
         self._url, self._cache = url, cache
         self._answered_at = -math.inf
 
@@ -72,7 +73,7 @@ class Mesonet:
                 with error:
                     cause = f"{error.code} {_first_words(error.read(200))}"
                 if error.code < 500 and error.code != 429:
-                    raise ValueError(f"the service refused {subject}: {cause}") from error
+                    raise UserError(f"the service refused {subject}: {cause}") from error
             except urllib.error.URLError as error:
                 cause = f"no connection to {urllib.parse.urlsplit(url).hostname}, {error.reason}"
                 if (unanswered := unanswered + 1) == _TRIES_WITHOUT_ANSWER:
@@ -90,11 +91,11 @@ def _get(url: str) -> bytes:
         body: bytes = response.read(MAX_YEAR_BYTES + 1)
         bytes_owed = response.length
     if len(body) > MAX_YEAR_BYTES:
-        raise ValueError(f"the service sent over {MAX_YEAR_BYTES // 10**6} MB for one year: check --url")
+        raise UserError(f"the service sent over {MAX_YEAR_BYTES // 10**6} MB for one year: check --url")
     while body.startswith(b"#"):
         body = body.partition(b"\n")[2]
     if len(body) > 20 and not body.startswith((b"station,valid,", b"ERROR")):
-        raise ValueError(
+        raise UserError(
             f"the answer is not the Mesonet's CSV but {_first_words(body)!r}: check --url and any proxy"
         )
     if bytes_owed or not _is_whole(body):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from edge.errors import UserError
 from edge.met.units import FOOT_M, INCH_HG_HPA, KNOT_MS, STATUTE_MILE_M
 
 MISSING = frozenset(["", "M", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "UNKNOWN", "MISSING", "\\N", "?"])
@@ -50,7 +51,7 @@ def find_unit(quantity: str, name: str) -> Unit:
     for known, unit in units.items():
         if known.lower() == name.lower().replace("°", "").replace(" ", ""):
             return unit
-    raise ValueError(f"{name!r} is not a unit of {quantity}: use one of {', '.join(units)}")
+    raise UserError(f"{name!r} is not a unit of {quantity}: use one of {', '.join(units)}")
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
@@ -74,7 +75,7 @@ def read_number(text: str, unit: str, decimal_mark: Callable[[], str | None]) ->
     text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text)
     if doubtful := _DOUBTFUL.fullmatch(text):
         if (decimal := decimal_mark()) is None:
-            raise ValueError(
+            raise UserError(
                 f"{text} could hold a decimal or a thousands mark: save it without thousands marks"
             )
         return float(text.replace(doubtful[1], "." if doubtful[1] == decimal else ""))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import UserError
 from edge.nowcast.history import History
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Context
@@ -36,7 +37,7 @@ class Archive:
         if latitude is None and longitude is None:
             latitude, longitude = self.latitude, self.longitude
         if latitude is None or longitude is None or np.isnan(latitude + longitude):
-            raise ValueError("the station's position is needed for the sun: give --latitude and --longitude")
+            raise UserError("the station's position is needed for the sun: give --latitude and --longitude")
         return latitude, longitude
 
 
@@ -59,7 +60,7 @@ def read_archives(paths: Iterable[Path | str], options: ReadOptions = ReadOption
     refuse_wrong_units(history, account)
     if not history.columns:
         reasons = [f"{reason}: {tally.example or tally.count}" for reason, tally in account.skipped.items()]
-        raise ValueError(f"the archive holds no observations ({'; '.join(reasons) or 'it has no values'})")
+        raise UserError(f"the archive holds no observations ({'; '.join(reasons) or 'it has no values'})")
     account.describe(history)
     latitude, longitude = stations.position or (None, None)
     return Archive(history, account.station, latitude, longitude, account)
@@ -76,7 +77,7 @@ def _read_rows(paths: list[Path], context: Context, stations: Stations) -> list[
             if recognised is None:
                 unknown[document.name] = why_unknown(document, context)
                 if document.named or holds_observations(document):
-                    raise ValueError(unknown[document.name])
+                    raise UserError(unknown[document.name])
                 continue
             format_name, batches = recognised
             account.formats[format_name] += 1
@@ -85,16 +86,16 @@ def _read_rows(paths: list[Path], context: Context, stations: Stations) -> list[
                     parts.append(_screened(batch, keep, account))
                     rows += len(parts[-1].time_s)
                 if rows > MAX_ROWS:
-                    raise ValueError(f"it brings the rows to over {MAX_ROWS:,}: read a shorter period")
+                    raise UserError(f"it brings the rows to over {MAX_ROWS:,}: read a shorter period")
     if not account.formats:
         causes = (f"{name}: {cause}" for name, cause in unknown.items())
-        raise ValueError(next(causes, f"there are no files in {', '.join(map(str, paths))}"))
+        raise UserError(next(causes, f"there are no files in {', '.join(map(str, paths))}"))
     if unknown:
         account.note(
             f"left out, as holding no observations: {', '.join(list(unknown)[:5])} ({len(unknown)} in all)"
         )
     if context.column_map and MAPPED not in account.formats:
-        raise ValueError(f"no file has the column map's time column, {context.column_map.time_columns[0]!r}")
+        raise UserError(f"no file has the column map's time column, {context.column_map.time_columns[0]!r}")
     return parts
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import UserError
 from edge.met.metar_groups import UNLIMITED_M
 from edge.met.quantities import RANGES
 from edge.nowcast.history import Floats, History
@@ -47,12 +48,12 @@ def refuse_wrong_units(history: History, account: Account) -> None:
         tally = account.rejected.get((name, _range(name)))
         known = ~np.isnan(history.column(name))
         if tally and tally.count >= max(_ENOUGH_TO_JUDGE, known.sum()) and not _is_filler(tally.example):
-            raise ValueError(f"most of {name} is {_range(name)}, such as {tally.example}: {remedy}")
+            raise UserError(f"most of {name} is {_range(name)}, such as {tally.example}: {remedy}")
         if name in _LEAST_MAXIMA and known.sum() >= _ENOUGH_TO_JUDGE:
             least, likely = _LEAST_MAXIMA[name]
             most = history.columns[name][known].max()
             if most <= least and np.ptp(history.time_s[known]) >= DAY_S:
-                raise ValueError(f"{name} never exceeds {most:g}, so seems to be in {likely}: {remedy}")
+                raise UserError(f"{name} never exceeds {most:g}, so seems to be in {likely}: {remedy}")
 
 
 def _range(name: str) -> str:

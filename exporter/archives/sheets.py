@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
+from edge.errors import UserError
 from exporter.archives.account import Account
 from exporter.archives.batches import ROWS_AT_ONCE, Context
 from exporter.archives.cells import Cells, Heading, heading_key
@@ -67,17 +68,17 @@ class Sheet:
             try:
                 row = next(reader)
             except csv.Error as error:
-                raise ValueError(
+                raise UserError(
                     f"line {line} is not CSV ({error}): look for a stray quotation mark"
                 ) from error
             if done + reader.line_num > line and any(
                 cell.count(delimiter) >= width - 1 for cell in row if "\n" in cell
             ):
-                raise ValueError(f"line {line} opens a quotation mark that is never closed: remove it")
+                raise UserError(f"line {line} opens a quotation mark that is never closed: remove it")
             if not any(row) or row[0].startswith("#") or self._repeats_header(row, line):
                 continue
             if len(row) > width and any(cell.strip() for cell in row[width:]):
-                raise ValueError(
+                raise UserError(
                     f"line {line} has {len(row)} cells under {width} headings: "
                     f"put quotation marks around values that hold {delimiter!r}"
                 )
@@ -94,7 +95,7 @@ class Sheet:
         if not first or first != self.heading.names[0].strip():
             return False
         if [key for key in map(heading_key, row) if key] != self.heading.keys:
-            raise ValueError(f"line {line} starts a table with other columns: put it in a file of its own")
+            raise UserError(f"line {line} starts a table with other columns: put it in a file of its own")
         return True
 
 

@@ -9,6 +9,7 @@ from itertools import compress, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import UserError
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Batch
 from exporter.archives.dates import DAY_S
@@ -77,14 +78,14 @@ class Stations:
         listed += ", ..." * (len(self._rows) > _LISTED)
         if self._wanted:
             if self._rows and not self._kept:
-                raise ValueError(f"there is no station {' or '.join(self._wanted)}: the archive has {listed}")
+                raise UserError(f"there is no station {' or '.join(self._wanted)}: the archive has {listed}")
             return self._wanted[0]
         if len(self._rows) > 1:
-            raise ValueError(
+            raise UserError(
                 f"the archive holds {len(self._rows)} stations ({listed}): choose one with --station"
             )
         if self._rows and self._unnamed:
-            raise ValueError(
+            raise UserError(
                 f"{next(iter(self._unnamed))} names no station, while the rest is of {listed}: "
                 f"if it is the same place, say so with --station {listed}"
             )
@@ -106,7 +107,7 @@ class Stations:
         self.position = self.position or (float(places[0, 0]), float(places[0, 1]))
         elsewhere = places[(np.abs(places - self.position) > _SAME_PLACE_DEG).any(axis=1)]
         if len(elsewhere) and not self._wanted:
-            raise ValueError(
+            raise UserError(
                 f"it has rows from {tuple(elsewhere[0].tolist())} as well as {self.position}: "
                 "give one place's files, or name it with --station if they are one"
             )
@@ -122,7 +123,7 @@ class Stations:
             if not len(overlap_s) or np.ptp(overlap_s) < DAY_S:
                 continue
             if quantities != later_quantities or np.isin(overlap_s, times_s).mean() < 0.5:
-                raise ValueError(
+                raise UserError(
                     f"{name} and {later} are different records of one period, and name no station: "
                     "if they are of the same place, name it with --station"
                 )

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from typing import IO, Any
 
+from edge.errors import UserError
 from exporter.archives.limits import MAX_LINE_CHARS, Budget
 
 _EXCEL_ROWS = 1_048_576
@@ -17,7 +18,7 @@ def _opening() -> Iterator[None]:
     try:
         yield
     except (SyntaxError, LookupError, TypeError, AttributeError) as error:  # what openpyxl makes of bad XML
-        raise ValueError(f"the workbook is damaged ({error}): save it again, or as CSV") from error
+        raise UserError(f"the workbook is damaged ({error}): save it again, or as CSV") from error
 
 
 def worksheets(stream: IO[bytes], budget: Budget) -> list[tuple[str, Iterator[str]]]:
@@ -36,7 +37,7 @@ def _lines(sheet: Any, budget: Budget) -> Iterator[str]:
         for number, row in enumerate(sheet.values, 1):
             line = "\t".join(map(_text, row[:_MAX_COLUMNS])).rstrip("\t") + "\n"
             if number > _EXCEL_ROWS or len(line) > MAX_LINE_CHARS:
-                raise ValueError(
+                raise UserError(
                     f"row {number} is beyond {_EXCEL_ROWS:,} rows or {MAX_LINE_CHARS:,} characters"
                 )
             budget.spend(len(line) + len(row), 1)

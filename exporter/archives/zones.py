@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.history import Floats
 from exporter.archives.dates import DAY_S
 
@@ -24,7 +25,7 @@ def find_zone(name: str) -> tzinfo:
     for known in available_timezones():
         if "/" in known and known.upper() == spelt:
             return ZoneInfo(known)
-    raise ValueError(f"{name!r} is not a time zone: write it like UTC, UTC-8, UTC+5:30 or America/Vancouver")
+    raise UserError(f"{name!r} is not a time zone: write it like UTC, UTC-8, UTC+5:30 or America/Vancouver")
 
 
 def to_utc(local_s: Floats, zone: tzinfo, standard_time: bool = False) -> Floats:
@@ -44,7 +45,7 @@ def to_utc(local_s: Floats, zone: tzinfo, standard_time: bool = False) -> Floats
     for row in np.flatnonzero(at_start != at_end).tolist():
         before, after = (_offset_s(local_s[row], zone, standard_time, fold) for fold in (0, 1))
         if before < after:
-            raise ValueError(
+            raise UserError(
                 f"{_EPOCH + timedelta(seconds=local_s[row]):%Y-%m-%d %H:%M} never was in {zone}, so this "
                 f"clock keeps no summer time: give its fixed offset, like UTC{before / 3600:+.0f}"
             )

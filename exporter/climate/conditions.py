@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge.nowcast.gate import Gate, GateRule
 from edge.nowcast.history import Floats
+from edge.nowcast.model.gate import Gate, GateRule
 from exporter.climate.record import Record
 from exporter.training.chain_fitting import fit_chain
 from exporter.training.gate_fitting import learn_rule, measure_rule
@@ -17,7 +17,7 @@ PRESSURES = {"pressure_hpa": "QNH, hPa", "station_pressure_hpa": "Station pressu
 
 
 @dataclass(frozen=True)
-class GateTrial:
+class GateCandidate:
     lead_min: int
     events: int
     rule: GateRule | None
@@ -64,28 +64,30 @@ def quantile_table(record: Record) -> dict[str, Floats]:
     }
 
 
-def gate_trials(record: Record) -> list[GateTrial]:
+def gate_candidates(record: Record) -> list[GateCandidate]:
     cases, event = record.cases, record.event.name
-    trials = []
+    candidates = []
     for lead_min in cases.observed_leads_min:
         outcome = cases.outcomes_of([(event, lead_min)])[:, 0]
         rule, lost = learn_rule(event, cases.features, outcome), np.nan
         if rule:
             rule, lost = measure_rule(rule, cases.features, outcome)
         settled = float(Gate([rule]).settles(cases.features).mean()) if rule else np.nan
-        trials.append(GateTrial(lead_min, int(np.nansum(outcome)), rule, settled, lost))
-    return trials
+        candidates.append(GateCandidate(lead_min, int(np.nansum(outcome)), rule, settled, lost))
+    return candidates
 
 
 def chain_rows(record: Record) -> list[ChainRow]:
     """The box's fallback chain, from the densest state up, at the leads that the archive supports."""
-    cases, ladder = record.cases, record.cases.ladder
+    cases, thresholds = record.cases, record.cases.thresholds
     if not cases.observed_leads_min:
         return []
-    event = ladder.names.index(record.event.name)
+    event = thresholds.names.index(record.event.name)
     chances = fit_chain(cases)[event, np.isin(cases.leads_min, cases.observed_leads_min)]
-    seen = np.bincount(ladder.states(ladder.present_m(cases.features))[:, event], minlength=len(ladder) + 1)
-    rungs = [rung.threshold_m for rung in ladder.events if rung.subject == record.event.subject]
+    seen = np.bincount(
+        thresholds.states(thresholds.present_m(cases.features))[:, event], minlength=len(thresholds) + 1
+    )
+    rungs = [rung.threshold_m for rung in thresholds.events if rung.subject == record.event.subject]
     names = [f"{low} to {high} m" for low, high in pairwise((0, *rungs))] + [f"{rungs[-1]} m or more"]
     return [
         ChainRow(name, int(seen[state]), chances[:, state])

@@ -9,8 +9,8 @@ from edge.nowcast.history import Floats
 from edge.nowcast.scores import Flags
 from exporter.climate.frequency import fog_hours_a_year
 from exporter.climate.record import HOUR_S, Record
-from exporter.training.cases import Rows
-from exporter.verification.spells import Spells, find_spells
+from exporter.dataset.cases import Rows
+from exporter.dataset.fog_events import FogEvents, find_fog_events
 
 FORMATIONS = {
     "Precipitation": "rain, drizzle or snow at the onset or just before",
@@ -40,13 +40,15 @@ class Kind:
     hours_a_year: float
 
 
-def lengths_h(record: Record, spells: Spells) -> Floats:
-    return (record.time_s[spells.last] - record.time_s[spells.first]) / HOUR_S + record.hours[spells.last]
+def lengths_h(record: Record, fog_events: FogEvents) -> Floats:
+    return (record.time_s[fog_events.last] - record.time_s[fog_events.first]) / HOUR_S + record.hours[
+        fog_events.last
+    ]
 
 
 def onset_rows(record: Record) -> tuple[Rows, Rows]:
     """For each onset that was seen: the latest row at least half an hour before it, and its own."""
-    at = record.spells.first[record.spells.onset_seen]
+    at = record.fog_events.first[record.fog_events.onset_seen]
     before = np.searchsorted(record.time_s, record.time_s[at] - _BEFORE_ONSET_S, "right") - 1
     near = (before >= 0) & (record.time_s[at] - record.time_s[before] <= record.longest_gap_s)
     return before[near], at[near]
@@ -60,7 +62,7 @@ def precipitating(record: Record) -> Floats:
 
 def formations(record: Record) -> list[Kind]:
     """Each episode goes to the first rule that fits. Without wind they cannot be told apart."""
-    at = record.spells.first
+    at = record.fog_events.first
     wind_ms = record.feature("wind_speed_ms")[at]
     if np.isnan(wind_ms).all():
         return []
@@ -75,10 +77,10 @@ def formations(record: Record) -> list[Kind]:
         wind_ms >= 2.5,
     ]
     formation = np.select(
-        [rule & record.spells.onset_seen for rule in rules], [*range(len(rules))], len(rules)
+        [rule & record.fog_events.onset_seen for rule in rules], [*range(len(rules))], len(rules)
     )
     of_row = formation[np.searchsorted(at, np.arange(len(record.fog)), "right") - 1]
-    lengths = lengths_h(record, record.spells)
+    lengths = lengths_h(record, record.fog_events)
     return [
         _kind(record, name, meaning, lengths[formation == index], record.fog & (of_row == index))
         for index, (name, meaning) in enumerate(FORMATIONS.items())
@@ -96,8 +98,10 @@ def reported_kinds(record: Record) -> list[Kind]:
         pattern = r"(?<!FZ|BC|MI|PR|VC)FG" if code == "FG" else code
         reported = np.array([bool(re.search(pattern, text)) for text in texts])[text_of_row]
         if reported.any():
-            spells = find_spells(record.time_s, reported, np.ones_like(reported), record.longest_gap_s)
-            kinds.append(_kind(record, code, meaning, lengths_h(record, spells), reported))
+            fog_events = find_fog_events(
+                record.time_s, reported, np.ones_like(reported), record.longest_gap_s
+            )
+            kinds.append(_kind(record, code, meaning, lengths_h(record, fog_events), reported))
     return kinds
 
 

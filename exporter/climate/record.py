@@ -4,12 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.events import DEFAULT_LEADS_MIN, parse_event
 from edge.nowcast.history import Floats, History, Times
-from edge.nowcast.ladder import RUNGS, Ladder
-from exporter.training.cases import Site, build_cases
-from exporter.training.resolution import describe
-from exporter.verification.spells import find_spells
+from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
+from exporter.dataset.cases import SiteHistory, build_cases
+from exporter.dataset.fog_events import find_fog_events
+from exporter.dataset.resolution import describe
 
 HOUR_S = 3600
 _STEPS_H = (1, 2, 3, 6, 12, 24)
@@ -20,15 +21,19 @@ class Record:
     def __init__(self, history: History, event: str, position: tuple[float, float] | None) -> None:
         self.event = parse_event(event)
         self.position = position
-        self.presentation = describe(history)
+        self.resolution = describe(history)
         if self.event.subject == "rvr" and np.isnan(history.column("rvr_m")).all():
-            raise ValueError("the archive has no RVR: give an event on visibility, like vis_lt_1000")
-        site = Site("", history, *(position or (0, 0)))  # the sun is read only where there is a position
-        cases = build_cases(site, self.presentation, Ladder((*RUNGS, event)), DEFAULT_LEADS_MIN)
+            raise UserError("the archive has no RVR: give an event on visibility, like vis_lt_1000")
+        site = SiteHistory(
+            "", history, *(position or (0, 0))
+        )  # the sun is read only where there is a position
+        cases = build_cases(
+            site, self.resolution, Thresholds((*STANDARD_THRESHOLDS, event)), DEFAULT_LEADS_MIN
+        )
         metres = cases.columns(["rvr_m" if self.event.subject == "rvr" else "visibility_m"])[:, 0]
         known = ~np.isnan(metres)
         if known.sum() < 2:
-            raise ValueError("there are fewer than two observations 10 minutes apart: give a longer archive")
+            raise UserError("there are fewer than two observations 10 minutes apart: give a longer archive")
         self.cases = cases if known.all() else cases.rows(known)
         self.time_s = self.cases.time_s
         self.history = history.rows(np.searchsorted(history.time_s, self.time_s))
@@ -41,7 +46,7 @@ class Record:
         # Each row counts until the next, so that extra reports in poor weather do not inflate it.
         steps_s = np.append(steps_s, np.inf)
         self.hours = np.where(steps_s <= self.longest_gap_s, steps_s, self.cadence_s) / HOUR_S
-        self.spells = find_spells(self.time_s, self.fog, np.ones_like(self.fog), self.longest_gap_s)
+        self.fog_events = find_fog_events(self.time_s, self.fog, np.ones_like(self.fog), self.longest_gap_s)
 
     def feature(self, name: str) -> Floats:
         return self.cases.columns([name])[:, 0].astype(np.float64)

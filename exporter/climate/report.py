@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from edge.nowcast.reasons import duration_words
-from edge.nowcast.subject import event_words
+from edge.nowcast.alerts.reasons import duration_words
+from edge.nowcast.alerts.selection import event_words
 from exporter.climate import conditions, episodes, fluctuation, frequency, plots, roses
 from exporter.climate.record import Record
 from exporter.climate.transitions import ORDERS, count_transitions
@@ -27,12 +27,12 @@ class Climate:
         self.record = record
         self.seasons = frequency.seasons(record)
         self.years = frequency.years(record)
-        self.lengths_h = episodes.lengths_h(record, record.spells)
+        self.lengths_h = episodes.lengths_h(record, record.fog_events)
         self.formations = episodes.formations(record)
         self.step_h, metres = record.regular
         states = np.where(np.isnan(metres), np.nan, record.event.holds(metres))
         self.transitions = [count_transitions(states, order) for order in ORDERS]
-        capped = np.minimum(metres, record.presentation.cap_m)
+        capped = np.minimum(metres, record.resolution.cap_m)
         self.scaling = fluctuation.analyse(
             fluctuation.joined(fluctuation.without_annual_cycle(capped, self.step_h))
         )
@@ -67,18 +67,18 @@ class Climate:
             climate=self,
             record=record,
             words=event_words(record.event),
-            basis="RVR" if record.event.subject == "rvr" else BASIS_WORDS[record.presentation.basis],
+            basis="RVR" if record.event.subject == "rvr" else BASIS_WORDS[record.resolution.basis],
             duration_words=duration_words,
             median=np.median,
-            longest_s=record.time_s[record.spells.first[self.lengths_h.argmax()]]
+            longest_s=record.time_s[record.fog_events.first[self.lengths_h.argmax()]]
             if record.fog.any()
             else None,
-            cut_short=int((~(record.spells.onset_seen & record.spells.ending_seen)).sum()),
+            cut_short=int((~(record.fog_events.onset_seen & record.fog_events.ending_seen)).sum()),
             reported=episodes.reported_kinds(record),
             unknown_to_formations=self._unknown_to_formations(),
             quantities=conditions.quantities(record),
             quantile_table=conditions.quantile_table(record),
-            gate=conditions.gate_trials(record),
+            gate=conditions.gate_candidates(record),
             fallback=conditions.chain_rows(record),
             lead_names=[f"In {duration_words(lead)}" for lead in record.cases.observed_leads_min],
             fewest_trend_years=frequency.FEWEST_TREND_YEARS,

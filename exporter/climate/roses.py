@@ -7,7 +7,7 @@ import numpy as np
 from edge.nowcast.history import Floats
 from exporter.climate.episodes import onset_rows
 from exporter.climate.record import Record
-from exporter.training.cases import Rows
+from exporter.dataset.cases import Rows
 
 WIND_SECTORS = 12  # reports give tens of degrees, which 8 or 16 sectors would share out unevenly
 CAMERA_SECTORS = 8

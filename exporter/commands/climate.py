@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from exporter.archives.reading import Archive
@@ -35,7 +36,7 @@ def climate(
     from edge.nowcast.events import parse_event
     from exporter.climate.record import Record
     from exporter.climate.report import Climate
-    from exporter.hindcast import rows_between
+    from exporter.evaluation.hindcast_table import rows_between
     from exporter.output import atomic_output
 
     parse_event(event)  # refuse before the slow work

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from edge.errors import UserError
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from edge.nowcast.forecasts import Basis
@@ -89,14 +91,14 @@ def compare(
     """Rank forecasting methods on the same rows, beside persistence and the default."""
     import msgspec
 
-    from exporter.comparison.comparing import compare_entries, unsuited
-    from exporter.comparison.contest import set_up
-    from exporter.comparison.entries import STUDIES, parse_entries
-    from exporter.comparison.protocols import Protocol
+    from exporter.dataset.cases import SiteHistory
+    from exporter.evaluation.comparison.comparing import compare_entries, unsuited
+    from exporter.evaluation.comparison.entries import STUDIES, parse_entries
+    from exporter.evaluation.comparison.experiment import set_up
+    from exporter.evaluation.comparison.protocols import Protocol
     from exporter.methods.table import METHODS
     from exporter.output import report_outputs
     from exporter.reports.comparison import comparison_page, comparison_text
-    from exporter.training.cases import Site
 
     study = STUDIES[paper] if paper else None
     entries = parse_entries([*(study.methods if study else ()), *specs] or METHODS, choices, gate)
@@ -105,12 +107,12 @@ def compare(
     with report_outputs(out, json_out, archive_paths()) as (page_draft, json_draft):
         archive = load_archive()
         name = archive.station or archive_paths()[0].name
-        site = Site(name, archive.history, *archive.position(latitude, longitude))
-        contest = set_up(site, split_s, events, leads_min, study, basis, seed)
+        site = SiteHistory(name, archive.history, *archive.position(latitude, longitude))
+        experiment = set_up(site, split_s, events, leads_min, study, basis, seed)
         # A paper's line-up does without what the archive lacks, but the user's own choice must work.
-        if not study and (reasons := unsuited(entries, contest)):
-            raise ValueError(next(iter(reasons.values())))
-        result = compare_entries(contest, entries, protocols, jobs or -1)
+        if not study and (reasons := unsuited(entries, experiment)):
+            raise UserError(next(iter(reasons.values())))
+        result = compare_entries(experiment, entries, protocols, jobs or -1)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))
         page_draft.write_text(comparison_page(result), "utf-8")
     click.echo(comparison_text(result))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from exporter.commands.options import UTC_TIME
+from edge.command_line import UTC_TIME
+from edge.errors import UserError
 
 _EARLIEST_S = -1_325_462_400  # 1928, when the Mesonet's archive begins
 
@@ -37,11 +38,11 @@ def fetch(icao: str, from_s: int, until_s: int | None, out: Path | None, cache: 
 
     station = icao.strip().upper()
     if not re.fullmatch(r"[A-Z0-9]{3,4}", station):
-        raise ValueError(f"{icao!r} is not an ICAO code: it has four letters, like LEST")
+        raise UserError(f"{icao!r} is not an ICAO code: it has four letters, like LEST")
     now_s = int(time.time())
     from_s, until_s = max(from_s, _EARLIEST_S), now_s if until_s is None else min(until_s, now_s)
     if from_s >= until_s:
-        raise ValueError("--from must be in the past, and before --until")
+        raise UserError("--from must be in the past, and before --until")
     out = out or Path(f"{station}.csv")
     service = Mesonet(url, cache)
     with atomic_output(out) as draft:
@@ -55,7 +56,7 @@ def fetch(icao: str, from_s: int, until_s: int | None, out: Path | None, cache: 
                     file.write(rows if has_reports else f"{header}\n{rows}")
                     has_reports = True
         if not has_reports:
-            raise ValueError(
+            raise UserError(
                 f"the Mesonet has no reports of {station} in that period: check the ICAO code and dates"
             )
         archive = read_archives([draft])

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from exporter.archives.reading import Archive
@@ -32,7 +33,7 @@ def hindcast(
 
     BUNDLE is a .fogmodel file, which knows its site's position, or the word `starter`.
     """
-    from exporter import hindcast as hindcasts
+    from exporter.evaluation import hindcast_table as hindcasts
     from exporter.output import atomic_output
     from exporter.training.summary import date_of
 

@@ -13,7 +13,7 @@ def inspect(bundle_name: str, as_json: bool) -> None:
     """
     import msgspec
 
-    from exporter.hindcast import open_bundle
+    from exporter.evaluation.hindcast_table import open_bundle
     from exporter.training.summary import describe_gate, describe_skill, describe_training
 
     bundle = open_bundle(bundle_name)

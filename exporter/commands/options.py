@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,21 +12,6 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 
-
-class UtcTime(click.ParamType):  # type: ignore[type-arg]  # older click has no type argument
-    """A date or time, in UTC unless it has an offset, as epoch seconds."""
-
-    name = "UTC"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        try:
-            time = datetime.fromisoformat(value)
-        except ValueError:
-            self.fail(f"{value!r} is not a time: write it like 2021-01-01 or 2021-01-01T06:00", param, ctx)
-        return int((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp())
-
-
-UTC_TIME = UtcTime()
 
 _ARCHIVE_PARAMETERS = (
     click.argument(

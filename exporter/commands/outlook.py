@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from edge.errors import UserError
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from exporter.archives.reading import Archive
@@ -45,38 +47,38 @@ def outlook(
 
     import msgspec
 
-    from edge.nowcast.analog.library import read_library
-    from edge.nowcast.analog.outlook import NO_LIBRARY, OutlookSettings
     from edge.nowcast.bundle import load_bundle
-    from exporter import hindcast
-    from exporter.analog.summary import describe_trial
-    from exporter.analog.verification import forecast_lines, run_trial
+    from edge.nowcast.outlook.library import read_library
+    from edge.nowcast.outlook.results import NO_LIBRARY, OutlookSettings
+    from exporter.evaluation import hindcast_table
+    from exporter.evaluation.outlook import forecast_lines, run_outlook_hindcast
     from exporter.output import atomic_output
+    from exporter.reports.outlook import describe_hindcast
     from exporter.training.summary import date_of
 
     given = {name.strip(): value.strip() for name, _, value in (a.partition("=") for a in assignments)}
     try:
         settings = msgspec.convert(given, OutlookSettings, strict=False)
     except msgspec.ValidationError as invalid:
-        raise ValueError(
+        raise UserError(
             f"--set: {invalid}; the names are {', '.join(OutlookSettings.__struct_fields__)}"
         ) from None
-    bundle_path = hindcast.bundle_path(bundle_name)
+    bundle_path = hindcast_table.bundle_path(bundle_name)
     bundle = load_bundle(bundle_path, with_graphs=False)
     library = read_library(bundle)
     if library is None:
-        raise ValueError(NO_LIBRARY)
+        raise UserError(NO_LIBRARY)
     last_case_s = int(library.hourly.time_s[-1])
 
     with atomic_output(out, (bundle_path, *archive_paths())) if out else nullcontext() as draft:
         archive = load_archive()
-        position = hindcast.position_for(bundle, archive, latitude, longitude)
-        hindcast.rows_between(archive.history, from_s, until_s)
+        position = hindcast_table.position_for(bundle, archive, latitude, longitude)
+        hindcast_table.rows_between(archive.history, from_s, until_s)
         history = archive.history.between(None, until_s)
         if from_s is None:
             from_s = last_case_s + 1
             if history.time_s[-1] < from_s:
-                raise ValueError(
+                raise UserError(
                     f"the model's cases run to {date_of(last_case_s)}, and no observation is later: "
                     "train with --until to keep some back, or give --from"
                 )
@@ -86,9 +88,9 @@ def outlook(
                 f"{date_of(last_case_s)}, which may flatter the scores a little.",
                 err=True,
             )
-        trial = run_trial(library, history, position, from_s, settings, observed_winds)
-        report = describe_trial(trial)
+        hindcast = run_outlook_hindcast(library, history, position, from_s, settings, observed_winds)
+        report = describe_hindcast(hindcast)
         if draft:
             with draft.open("w", encoding="ascii") as file:
-                file.writelines(forecast_lines(trial))
+                file.writelines(forecast_lines(hindcast))
     click.echo(report)

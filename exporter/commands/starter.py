@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from edge.errors import UserError
+
 
 @click.command()
 @click.argument("archives", metavar="FOLDER", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -25,12 +27,12 @@ def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> 
     """
     from edge.nowcast.bundle import STARTER_PATH
     from exporter.output import atomic_output
-    from exporter.training.leaning import EDITIONS
+    from exporter.training.pretrained import EDITIONS
     from exporter.training.starter import PooledSite, build_editions
     from exporter.training.starter_sites import SITES_PATH, listed_sites
 
     if sites and not out:
-        raise ValueError("a starter from your own list of sites needs --out, so that the shipped one is kept")
+        raise UserError("a starter from your own list of sites needs --out, so that the shipped one is kept")
     listed = listed_sites(sites or SITES_PATH)
     if out:
         out.mkdir(parents=True, exist_ok=True)

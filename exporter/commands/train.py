@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from edge.nowcast.forecasts import Basis
@@ -64,11 +65,11 @@ def train(
     out: Path,
 ) -> None:
     """Train a site's model on its archives, and print its skill."""
-    from exporter.analog.building import library_members
-    from exporter.hindcast import rows_between
+    from exporter.dataset.cases import SiteHistory
+    from exporter.evaluation.hindcast_table import rows_between
+    from exporter.methods.outlook.building import library_members
     from exporter.methods.table import find_method
     from exporter.output import atomic_output
-    from exporter.training.cases import Site
     from exporter.training.choices import parse_gate, parse_settings
     from exporter.training.summary import describe_skill, describe_training
     from exporter.training.trainer import Recipe, train_site
@@ -80,7 +81,7 @@ def train(
     with atomic_output(out, archive_paths()) as draft:
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))
-        site = Site(archive.station or "site", history, *archive.position(latitude, longitude))
+        site = SiteHistory(archive.station or "site", history, *archive.position(latitude, longitude))
         training = train_site(site, recipe)
         library = library_members(history, site.latitude, site.longitude)
         draft.write_bytes(content := training.pack(library))

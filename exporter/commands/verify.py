@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from exporter.commands.options import UTC_TIME, archive_arguments, archive_paths, position_options
+from edge.command_line import UTC_TIME
+from exporter.commands.options import archive_arguments, archive_paths, position_options
 
 if TYPE_CHECKING:
     from exporter.archives.reading import Archive
@@ -53,29 +54,29 @@ def verify(
     """
     import msgspec
 
-    from exporter import hindcast
+    from exporter.evaluation import hindcast_table
+    from exporter.evaluation.verification import result as verdict
+    from exporter.evaluation.verification.alerts import AlertHindcast, alert_settings
     from exporter.output import report_outputs
     from exporter.reports.verification import verification_page, verification_text
-    from exporter.verification import verdict
-    from exporter.verification.episodes import AlertTrial, alert_settings
 
-    bundle = hindcast.open_bundle(bundle_name)
+    bundle = hindcast_table.open_bundle(bundle_name)
     given = {name: value for name, value in alert_options.items() if value is not None}
     alert_settings(given, bundle.manifest.events, bundle.manifest.leads_min)  # refuse before the slow work
-    inputs = (hindcast.bundle_path(bundle_name), *archive_paths())
+    inputs = (hindcast_table.bundle_path(bundle_name), *archive_paths())
     json_out = json_out or out.parent / f"{out.stem}.json"
     with report_outputs(out, json_out, inputs) as (page_draft, json_draft):
         archive = load_archive()
-        latitude, longitude = hindcast.position_for(bundle, archive, latitude, longitude)
-        hindcast.rows_between(archive.history, from_s, until_s)
+        latitude, longitude = hindcast_table.position_for(bundle, archive, latitude, longitude)
+        hindcast_table.rows_between(archive.history, from_s, until_s)
         history = archive.history.between(None, until_s)
         if from_s is None:
             from_s = verdict.first_unseen_s(bundle.manifest, history, latitude, longitude)
-        nowcaster = hindcast.archive_nowcaster(bundle, history, latitude, longitude)
-        trial = verdict.run_trial(nowcaster, history, longitude, from_s)
-        alerts = AlertTrial(trial, alert_settings(given, nowcaster.events, trial.later_rows))
+        nowcaster = hindcast_table.archive_nowcaster(bundle, history, latitude, longitude)
+        hindcast = verdict.run_hindcast(nowcaster, history, longitude, from_s)
+        alerts = AlertHindcast(hindcast, alert_settings(given, nowcaster.events, hindcast.later_rows))
         site = archive.station or archive_paths()[0].name
-        result = verdict.verify_trial(alerts, nowcaster, history, site, latitude)
+        result = verdict.verify_hindcast(alerts, nowcaster, history, site, latitude)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))
         page_draft.write_text(verification_page(result, alerts), "utf-8")
     click.echo(verification_text(result))

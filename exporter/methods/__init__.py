@@ -1,1 +1,1 @@
-"""The forecasting methods that `train --method` offers."""
+"""The forecasting methods, and what they have in common."""

@@ -1,11 +1,12 @@
 """Every forecasting method, by the name that `train --method` takes, with its paper's settings."""
 
-from exporter.methods import classifiers, regression
-from exporter.methods.classifiers import classifier
-from exporter.methods.markov import fit_experts, fit_markov
-from exporter.methods.neighbours import fit_analog, fit_knn
-from exporter.training.blend import BLEND
-from exporter.training.method import Method
+from edge.errors import UserError
+from exporter.methods.blend.method import BLEND
+from exporter.methods.method import Method
+from exporter.methods.papers import classifiers, regression
+from exporter.methods.papers.classifiers import classifier
+from exporter.methods.papers.markov import fit_experts, fit_markov
+from exporter.methods.papers.neighbours import fit_analog, fit_knn
 
 _POPRAD = {"predictors": "poprad", "window": 1, "pca": False, "balance": "gate"}
 _VALLADOLID = {"predictors": "valladolid", "window": 3, "pca": False, "balance": "smote"}
@@ -75,5 +76,5 @@ METHODS: dict[str, Method] = {
 
 def find_method(name: str) -> Method:
     if name not in METHODS:
-        raise ValueError(f"there is no method {name!r}: choose from {', '.join(METHODS)}")
+        raise UserError(f"there is no method {name!r}: choose from {', '.join(METHODS)}")
     return METHODS[name]

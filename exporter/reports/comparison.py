@@ -1,10 +1,10 @@
 """The comparison report."""
 
+from edge.nowcast.alerts.reasons import duration_words
+from edge.nowcast.alerts.selection import event_words
 from edge.nowcast.events import parse_event
-from edge.nowcast.reasons import duration_words
-from edge.nowcast.subject import event_words
-from exporter.comparison.comparing import Comparison
-from exporter.comparison.ranking import PERSISTENCE
+from exporter.evaluation.comparison.comparing import Comparison
+from exporter.evaluation.comparison.ranking import PERSISTENCE
 from exporter.methods.table import METHODS
 from exporter.reports import comparison_plots as plots
 from exporter.reports.page import number, render_page, utc
@@ -22,8 +22,8 @@ def comparison_page(result: Comparison) -> str:
         event_words=lambda name: event_words(parse_event(name)),
         duration_words=duration_words,
         ranking_plot=plots.ranking(result.ranking),
-        cells_plot=plots.cells(result) if result.ranked_cells > 1 else None,
-        flattery_plot=plots.flattery(result.protocols) if result.protocols else None,
+        targets_plot=plots.targets(result) if result.ranked_targets > 1 else None,
+        optimism_bias_plot=plots.optimism_bias(result.protocols) if result.protocols else None,
         importance_plot=plots.importance(forests) if forests else None,
     )
 
@@ -53,9 +53,9 @@ def comparison_text(result: Comparison) -> str:
         lines += [
             "",
             f"CSI under {protocol}",
-            line("method", "time order", "same rows", "flattery", "all rows"),
+            line("method", "time order", "same rows", "optimism_bias", "all rows"),
         ]
         for split in (row for row in result.protocols if row.protocol == protocol):
-            csi = split.time_order_csi, split.same_rows_csi, split.flattery, split.all_rows.csi
+            csi = split.time_order_csi, split.same_rows_csi, split.optimism_bias, split.all_rows.csi
             lines.append(line(split.name, *(number(value, 3) for value in csi)))
     return "\n".join([*lines, *(f"Left out {name}: {why}" for name, why in result.left_out.items())])

@@ -7,18 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from edge.nowcast.reasons import duration_words
-from exporter.comparison.comparing import Comparison
-from exporter.comparison.estimates import EstimateScores
-from exporter.comparison.protocols import Flattery
-from exporter.comparison.ranking import PERSISTENCE, Standing
+from edge.nowcast.alerts.reasons import duration_words
+from exporter.evaluation.comparison.comparing import Comparison
+from exporter.evaluation.comparison.estimates import EstimateScores
+from exporter.evaluation.comparison.protocols import OptimismBias
+from exporter.evaluation.comparison.ranking import PERSISTENCE, Standing
 from exporter.methods.table import DEFAULT_METHOD
 from exporter.reports.figures import BLUE, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, plot
 from exporter.reports.page import number
 
 _COLOURS = {"default": BLUE, "method": INK, "reference": ORANGE}
 _MOST_PANELS = 4
-_MOST_NUMBERED_CELLS = 24
+_MOST_NUMBERED_TARGETS = 24
 
 
 def _rows_figure(names: Sequence[str], spare_in: float = 1.1) -> Figure:
@@ -65,9 +65,9 @@ def ranking(standings: Sequence[Standing]) -> Figure:
 
 
 @plot
-def cells(result: Comparison) -> Figure:
+def targets(result: Comparison) -> Figure:
     names = [standing.name for standing in result.ranking]
-    csi = np.array([[cell.scores.csi for cell in standing.cells] for standing in result.ranking])
+    csi = np.array([[target.scores.csi for target in standing.targets] for standing in result.ranking])
     gains = np.delete(csi - csi[names.index(PERSISTENCE)], names.index(PERSISTENCE), axis=0)
     names.remove(PERSISTENCE)
     figure = _rows_figure(names, 0.9)
@@ -76,7 +76,7 @@ def cells(result: Comparison) -> Figure:
         axes.pcolormesh(
             *(np.arange(size) for size in block.shape[::-1]), block, cmap="RdBu", vmin=-0.2, vmax=0.2
         )
-        for (row, lead), gain in np.ndenumerate(block) if gains.shape[1] <= _MOST_NUMBERED_CELLS else ():
+        for (row, lead), gain in np.ndenumerate(block) if gains.shape[1] <= _MOST_NUMBERED_TARGETS else ():
             colour = "white" if abs(gain) > 0.12 else INK
             axes.text(
                 lead,
@@ -98,14 +98,14 @@ def cells(result: Comparison) -> Figure:
 
 
 @plot
-def flattery(rows: Sequence[Flattery]) -> Figure:
+def optimism_bias(rows: Sequence[OptimismBias]) -> Figure:
     names = list(dict.fromkeys(row.name for row in rows))
     figure = _rows_figure(names)
     axes = figure.subplots()
     protocols = list(dict.fromkeys(row.protocol for row in rows))
     height = 0.7 / len(protocols)
     for index, (protocol, colour) in enumerate(zip(protocols, (RED, SKY), strict=False)):
-        gains = [row.flattery for row in rows if row.protocol == protocol]
+        gains = [row.optimism_bias for row in rows if row.protocol == protocol]
         places = np.arange(len(names)) - 0.35 + height * index
         axes.barh(places, gains, height, align="edge", color=colour, label=protocol)
     axes.axvline(0, color=GREY, linewidth=1)

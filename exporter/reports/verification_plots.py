@@ -6,7 +6,10 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from edge.nowcast.reasons import duration_words
+from edge.nowcast.alerts.reasons import duration_words
+from exporter.evaluation.target_scores import TargetScores
+from exporter.evaluation.verification.alerts import RANKS, AlertHindcast, AlertScores, Miss, TierScores
+from exporter.evaluation.verification.importance import Importance
 from exporter.reports.figures import (
     BLUE,
     FULL_WIDTH_IN,
@@ -19,9 +22,6 @@ from exporter.reports.figures import (
     new_figure,
     plot,
 )
-from exporter.verification.cells import CellScores
-from exporter.verification.episodes import RANKS, AlertScores, AlertTrial, Miss, TierScores
-from exporter.verification.importance import Importance
 
 NAMES = {
     "model": "Fogwatch",
@@ -52,53 +52,55 @@ def _figure(height_in: float, **margins: float) -> Figure:
 
 
 @plot
-def event_skill(cells: list[CellScores]) -> Figure:
+def event_skill(targets: list[TargetScores]) -> Figure:
     figure = _figure(7.0, left=0.06, right=0.965, bottom=0.07, top=0.96, hspace=0.24, wspace=0.17)
     (csi, brier), (reliability, performance) = figure.subplots(2, 2, height_ratios=(2, 3))
-    _by_lead(csi, cells, "csi", "CSI by lead")
+    _by_lead(csi, targets, "csi", "CSI by lead")
     csi.set_ylim(bottom=0)
     csi.legend(ncols=2, fontsize=8)
-    _by_lead(brier, cells, "brier_skill", "Brier skill over the Markov chain, by lead")
+    _by_lead(brier, targets, "brier_skill", "Brier skill over the Markov chain, by lead")
     # Persistence can lie far below, and would flatten the line that matters.
-    lowest = np.fmin.reduce([0, *(cell.scores["model"].brier_skill.low for cell in cells)])
+    lowest = np.fmin.reduce([0, *(target.scores["model"].brier_skill.low for target in targets)])
     brier.set_ylim(bottom=max(brier.get_ylim()[0], min(lowest, -0.5)))
-    shown = [cells[i] for i in sorted({len(cells) // 6, len(cells) // 2, len(cells) - 1})]
+    shown = [targets[i] for i in sorted({len(targets) // 6, len(targets) // 2, len(targets) - 1})]
     _reliability(reliability, shown)
     _performance(performance, shown)
     return figure
 
 
-def _by_lead(axes: Axes, cells: list[CellScores], score: str, title: str) -> None:
+def _by_lead(axes: Axes, targets: list[TargetScores], score: str, title: str) -> None:
     for name, (colour, style) in _LOOKS.items():
         points = [
-            (i, getattr(cell.scores[name], score)) for i, cell in enumerate(cells) if name in cell.scores
+            (i, getattr(target.scores[name], score))
+            for i, target in enumerate(targets)
+            if name in target.scores
         ]
         if points:
             x, value, low, high = np.array([(i, e.value, e.low, e.high) for i, e in points]).T
             axes.plot(x, value, style, color=colour, label=NAMES[name], zorder=3 if name == "model" else 2)
             if name == "model":
                 axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.set_xticks(range(len(cells)), [duration_words(cell.lead_min) for cell in cells])
+    axes.set_xticks(range(len(targets)), [duration_words(target.lead_min) for target in targets])
     axes.set_title(title)
 
 
-def _reliability(axes: Axes, cells: list[CellScores]) -> None:
+def _reliability(axes: Axes, targets: list[TargetScores]) -> None:
     axes.plot((0, 1), (0, 1), color=GREY, linewidth=0.8)
-    for cell, colour in zip(cells, _LEAD_COLOURS, strict=False):
-        bins = [b for b in cell.reliability if b.cases >= _LEAST_BIN_CASES]
+    for target, colour in zip(targets, _LEAD_COLOURS, strict=False):
+        bins = [b for b in target.reliability if b.cases >= _LEAST_BIN_CASES]
         said = [b.probability for b in bins]
         axes.vlines(
             said, [b.frequency.low for b in bins], [b.frequency.high for b in bins], colour, alpha=0.4
         )
         seen = [b.frequency.value for b in bins]
-        axes.plot(said, seen, color=colour, label=duration_words(cell.lead_min))
+        axes.plot(said, seen, color=colour, label=duration_words(target.lead_min))
         axes.scatter(said, seen, 5 * np.log10([b.cases for b in bins]) ** 2, colour, clip_on=False, zorder=3)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Forecast probability", ylabel="Observed frequency")
     axes.set_title("Reliability")
     axes.legend(loc="upper left")
 
 
-def _performance(axes: Axes, cells: list[CellScores]) -> None:
+def _performance(axes: Axes, targets: list[TargetScores]) -> None:
     for csi in np.arange(1, 10) / 10:
         success = np.geomspace(csi, 1, 30)
         axes.plot(success, 1 / (1 / csi + 1 - 1 / success), color=GREY, linewidth=0.5, alpha=0.5)
@@ -107,16 +109,18 @@ def _performance(axes: Axes, cells: list[CellScores]) -> None:
     for bias in (0.5, 1, 2):
         axes.plot((0, 1), (0, bias), ":", color=GREY, linewidth=0.7)
     markers = {"climatology": "^", "trend": "D", "persistence": "s", "model": "o"}
-    for cell, colour in zip(cells, _LEAD_COLOURS, strict=False):
-        axes.plot([1 - point.far for point in cell.curve], [point.pod for point in cell.curve], color=colour)
+    for target, colour in zip(targets, _LEAD_COLOURS, strict=False):
+        axes.plot(
+            [1 - point.far for point in target.curve], [point.pod for point in target.curve], color=colour
+        )
         for name, marker in markers.items():
-            if scores := cell.scores.get(name):
+            if scores := target.scores.get(name):
                 fill = colour if name == "model" else "white"
                 axes.plot(
                     1 - scores.far.value, scores.pod.value, marker, color=colour, mfc=fill, ms=7, zorder=3
                 )
     for name, marker in markers.items():
-        if name in cells[0].scores:
+        if name in targets[0].scores:
             axes.plot([], [], marker, color=INK, mfc=INK if name == "model" else "white", label=NAMES[name])
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Success ratio (1 − FAR)", ylabel="POD", title="Performance")
     axes.grid(False)
@@ -160,7 +164,7 @@ def watch_cost(alerts: AlertScores) -> Figure:
 
 
 @plot
-def misses(worst: list[Miss], alerts: AlertTrial) -> Figure:
+def misses(worst: list[Miss], alerts: AlertHindcast) -> Figure:
     rows = (len(worst) + 1) // 2
     height_in = 0.4 + 2.3 * rows
     figure = _figure(
@@ -180,15 +184,15 @@ def misses(worst: list[Miss], alerts: AlertTrial) -> Figure:
     return figure
 
 
-def _miss(axes: Axes, miss: Miss, alerts: AlertTrial) -> None:
-    trial, lead_min = alerts.trial, alerts.subject.leads_min[-1]
+def _miss(axes: Axes, miss: Miss, alerts: AlertHindcast) -> None:
+    hindcast, lead_min = alerts.hindcast, alerts.subject.leads_min[-1]
     onset_s = miss.onset.timestamp()
     span_s = onset_s - 3600 * _HOURS_BEFORE, onset_s + 3600 * _HOURS_AFTER
-    rows = slice(*np.searchsorted(trial.time_s, (span_s[0], span_s[1] + 1)))
-    time_s, rank = trial.time_s[rows], alerts.timeline.rank[rows]
+    rows = slice(*np.searchsorted(hindcast.time_s, (span_s[0], span_s[1] + 1)))
+    time_s, rank = hindcast.time_s[rows], alerts.timeline.rank[rows]
     axes.plot(time_s, np.clip(alerts.metres[rows], 40, 10_000), ".-", color=INK, label="Observed")
     axes.axhline(alerts.event.threshold_m, color=RED, linewidth=0.9, linestyle="--", label="Threshold")
-    widths_s = np.minimum(np.diff(time_s, append=time_s[-1] + trial.cadence_s), trial.longest_gap_s)
+    widths_s = np.minimum(np.diff(time_s, append=time_s[-1] + hindcast.cadence_s), hindcast.longest_gap_s)
     for level, colour in _LEVEL_COLOURS.items():
         bars = np.column_stack((time_s, widths_s))[rank == RANKS[level]].tolist()
         axes.broken_barh(
@@ -202,7 +206,7 @@ def _miss(axes: Axes, miss: Miss, alerts: AlertTrial) -> None:
     lasted = f"{miss.duration_min} min" if miss.duration_min < 120 else f"{miss.duration_min / 60:.0f} h"
     axes.set_title(f"{miss.onset:%Y-%m-%d %H:%M}: {lasted}, down to {miss.lowest_m:.0f} m")
     chance = axes.twinx()
-    probability = trial.probability(alerts.subject.event, lead_min)[rows]
+    probability = hindcast.probability(alerts.subject.event, lead_min)[rows]
     chance.plot(time_s, probability, color=BLUE, label=f"Chance of it {duration_words(lead_min)} later")
     chance.set_ylim(0, 1.12)
     chance.set_yticks((0, 0.5, 1), ("0", "50 %", "100 %"), color=BLUE)

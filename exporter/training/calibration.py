@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.graphs import probability_of
 from edge.nowcast.history import Floats
-from edge.nowcast.manifest import Skill
+from edge.nowcast.model.graphs import probability_of
+from edge.nowcast.model.manifest import Skill
 from edge.nowcast.scores import Contingency, brier_score, skill_score
 
 Flags = NDArray[np.bool_]
@@ -40,9 +40,9 @@ def calibrate(
         )
         if step @ gradient < 1e-2:
             break
-        while (trial := loss(weights - step)) > best:
+        while (hindcast := loss(weights - step)) > best:
             step /= 2
-        weights, best = weights - step, trial
+        weights, best = weights - step, hindcast
     of_model, of_chain, constant = weights.round(4).tolist()
     return of_model, of_chain, constant
 

@@ -4,20 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.history import Floats
-from edge.nowcast.ladder import Ladder
-from edge.nowcast.markov import Chain
-from exporter.training.cases import Cases, folds
+from edge.nowcast.model.markov import Chain
+from edge.nowcast.model.thresholds import Thresholds
+from exporter.dataset.cases import Cases, folds
 
 _PRIOR_CASES = 20
 _NEIGHBOUR_DECAY = 2.5
 
 
-def holds_in_state(ladder: Ladder) -> NDArray[np.bool_]:
+def holds_in_state(thresholds: Thresholds) -> NDArray[np.bool_]:
     """[event, state]: whether the event is among those that hold. The commonest are the first to."""
     commoner = [
-        (ladder.subjects[index + 1 :] == subject).sum() for index, subject in enumerate(ladder.subjects)
+        (thresholds.subjects[index + 1 :] == subject).sum()
+        for index, subject in enumerate(thresholds.subjects)
     ]
-    return np.asarray(np.arange(len(ladder) + 1) > np.array(commoner)[:, None])
+    return np.asarray(np.arange(len(thresholds) + 1) > np.array(commoner)[:, None])
 
 
 def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
@@ -25,16 +26,16 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
 
     A state that was seldom seen leans on `prior` or, where that is NaN, on the states beside it.
     """
-    ladder, leads = cases.ladder, len(cases.leads_min)
-    states = ladder.states(ladder.present_m(cases.features))
-    steps = np.arange(len(ladder) + 1)
-    seen, followed = np.zeros((2, len(ladder), leads, len(steps)))
+    thresholds, leads = cases.thresholds, len(cases.leads_min)
+    states = thresholds.states(thresholds.present_m(cases.features))
+    steps = np.arange(len(thresholds) + 1)
+    seen, followed = np.zeros((2, len(thresholds), leads, len(steps)))
     for index, outcome in enumerate(cases.outcomes.T):
         event, lead = divmod(index, leads)
         seen[event, lead] = np.bincount(states[~np.isnan(outcome), event], minlength=len(steps))
         followed[event, lead] = np.bincount(states[outcome == 1, event], minlength=len(steps))
 
-    holds = holds_in_state(ladder)
+    holds = holds_in_state(thresholds)
     nearness = np.exp(-_NEIGHBOUR_DECAY * np.abs(steps[:, None] - steps)) * (
         holds[:, None] == holds[..., None]
     )
@@ -57,10 +58,10 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
 
 
 def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Floats:
-    """[row, cell] log-odds by chains that did not count the row, for a fair comparison with a model."""
+    """[row, target] log-odds by chains that did not count the row, for a fair comparison with a model."""
     scores = np.zeros(cases.outcomes.shape)
     for learned, held_out in folds(cases):
-        chain = Chain(cases.ladder, fit_chain(cases.rows(learned), prior))
-        present_m = cases.ladder.present_m(cases.features)[held_out]
+        chain = Chain(cases.thresholds, fit_chain(cases.rows(learned), prior))
+        present_m = cases.thresholds.present_m(cases.features)[held_out]
         scores[held_out] = chain.log_odds(present_m).reshape(len(held_out), -1)
     return scores

@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
-from edge.nowcast.gate import GateRule
-from exporter.training.cells import GateChoice
-from exporter.training.method import Method
+from edge.errors import UserError
+from edge.nowcast.model.gate import GateRule
+from exporter.methods.method import Method
+from exporter.training.targets import GateChoice
 
 _GATE_LIMITS = {"visibility": "min_visibility_m", "humidity": "max_humidity_pct", "wind": "min_wind_ms"}
 _GATE_RANGES = {
@@ -38,13 +39,13 @@ def parse_settings(method: Method, assignments: Iterable[str]) -> dict[str, Any]
     settings = {}
     for name, _, text in (assignment.partition("=") for assignment in assignments):
         if name not in method.settings:
-            raise ValueError(
+            raise UserError(
                 f"this method has no setting {name!r}; it has {', '.join(method.settings) or 'none'}"
             )
         try:
             settings[name] = msgspec.convert(text, type(method.settings[name]), strict=False)
         except msgspec.ValidationError:
-            raise ValueError(
+            raise UserError(
                 f"{text!r} is no value for {name}: write it like {method.settings[name]}"
             ) from None
     return settings
@@ -74,7 +75,7 @@ def parse_gate(text: str) -> GateChoice:
             return rule
     except (KeyError, ValueError):
         pass
-    raise ValueError(
+    raise UserError(
         f"{text!r} is not a gate: give learned, none, poprad, or limits like "
         "visibility=5000,humidity=85,wind=7,temperature=-14..16"
     )

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.bundle import REFERENCE_MEMBER, Reference
-from edge.nowcast.feature_table import FEATURES, feature_columns
-from edge.nowcast.graphs import Scorer, open_graph, probability_of
-from edge.nowcast.manifest import Graph
-from edge.nowcast.presentation import Singles
-from exporter.training.cases import Cases
-from exporter.training.method import Model, reference_scorer
-from exporter.training.outages import outage_masks
-from exporter.training.parallel import in_parallel
+from edge.nowcast.features.catalogue import FEATURES, feature_columns
+from edge.nowcast.features.resolution import Singles
+from edge.nowcast.model.graphs import Scorer, open_graph, probability_of
+from edge.nowcast.model.manifest import Graph
+from exporter.dataset.cases import Cases
+from exporter.dataset.outages import outage_masks
+from exporter.methods.method import Model, reference_scorer
+from exporter.parallel import in_parallel
 
 PARITY_TOLERANCE = 1e-4
 _ROWS_WITH_GAPS = 1500
@@ -22,19 +23,19 @@ _REFERENCE_ROWS = 12
 
 
 def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, ...], dict[str, bytes]]:
-    features = _trial_rows(cases)
+    features = _hindcast_rows(cases)
     batches = [features, *np.array_split(cases.features, len(cases) // _ROWS_AT_ONCE + 1)]
     graphs = [model.entry(f"graphs/{number}.onnx") for number, model in enumerate(models)]
     members = {
         graph.member: model.compile().SerializeToString(deterministic=True)
         for graph, model in zip(graphs, models, strict=True)
     }
-    trials = [(model, graph, members[graph.member]) for graph, model in zip(graphs, models, strict=True)]
-    in_parallel(lambda trial: _check_parity(*trial, batches), trials, "Checking the export")
+    hindcasts = [(model, graph, members[graph.member]) for graph, model in zip(graphs, models, strict=True)]
+    in_parallel(lambda hindcast: _check_parity(*hindcast, batches), hindcasts, "Checking the export")
 
     names = list(dict.fromkeys(name for model in models for name in model.features))
     examples = features[:: -(-len(features) // _REFERENCE_ROWS)]
-    expected = reference_scorer(models, cases.cells)(examples).round(4)
+    expected = reference_scorer(models, cases.targets)(examples).round(4)
     members[REFERENCE_MEMBER] = msgspec.json.encode(
         Reference(names, examples[:, feature_columns(names)].tolist(), expected.tolist())
     )
@@ -43,20 +44,20 @@ def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, .
 
 def _check_parity(model: Model, graph: Graph, onnx: bytes, batches: list[Singles]) -> None:
     compiled, fitted = (
-        Scorer([(graph, open_graph(onnx))], model.cells),
-        reference_scorer([model], model.cells),
+        Scorer([(graph, open_graph(onnx))], model.targets),
+        reference_scorer([model], model.targets),
     )
     for batch in batches:
         errors = np.abs(probability_of(compiled(batch)) - probability_of(fitted(batch))).max(axis=0)
         if not errors.max() <= PARITY_TOLERANCE:
-            event, lead_min = model.cells[errors.argmax()]
-            raise ValueError(
+            event, lead_min = model.targets[errors.argmax()]
+            raise UserError(
                 f"ONNX and scikit-learn differ by {errors.max():.2g} for {event} at {lead_min} min, so the "
                 "model was not written: try another method, or other versions of skl2onnx and onnxruntime"
             )
 
 
-def _trial_rows(cases: Cases) -> Singles:
+def _hindcast_rows(cases: Cases) -> Singles:
     """Training rows from the foggiest to the clearest, and the same again with values missing."""
     rng = np.random.default_rng(0)
     rows = rng.choice(

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from edge.nowcast.events import parse_event
-from edge.nowcast.gate import FAST_FALL, GATE_COLUMNS, Gate, GateRule
-from edge.nowcast.presentation import CLEAR_M, Singles
+from edge.nowcast.features.resolution import CLEAR_M, Singles
+from edge.nowcast.model.gate import FAST_FALL, GATE_COLUMNS, Gate, GateRule
 
 MOST_LOST = 0.01
 _LOST_BY_EACH_LIMIT = 0.002

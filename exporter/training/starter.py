@@ -8,22 +8,22 @@ from msgspec.structs import replace
 
 from edge.nowcast.bundle import pack_bundle
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
-from edge.nowcast.feature_table import FEATURE_INDEX, FEATURES
-from edge.nowcast.forecaster import Forecaster
-from edge.nowcast.ladder import RUNGS, Ladder
-from edge.nowcast.manifest import Cell, Manifest, Source
-from edge.nowcast.presentation import Presentation
-from exporter.training.blend import PREDICTORS, network_model
+from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
+from edge.nowcast.features.resolution import ObservationResolution
+from edge.nowcast.model.forecaster import Forecaster
+from edge.nowcast.model.manifest import Manifest, Source, TargetModel
+from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
+from exporter.dataset.cases import Cases, SiteHistory, build_cases, join_cases
+from exporter.dataset.resolution import describe
+from exporter.methods.blend.method import PREDICTORS, network_model
+from exporter.methods.blend.network import Network, average
+from exporter.methods.blend.network_fitting import Schedule, TrainingSet, blank_network
+from exporter.methods.method import reference_scorer
+from exporter.parallel import in_parallel
 from exporter.training.calibration import decision_threshold
-from exporter.training.cases import Cases, Site, build_cases, join_cases
-from exporter.training.cells import choose_rule
 from exporter.training.chain_fitting import fit_chain
 from exporter.training.export import export_models
-from exporter.training.method import reference_scorer
-from exporter.training.network import Network, average
-from exporter.training.network_fitting import Lessons, Schedule, blank_network
-from exporter.training.parallel import in_parallel
-from exporter.training.resolution import describe
+from exporter.training.targets import choose_rule
 
 # A wind direction or a pressure means something else at every site, and the archives have none of the rest.
 _LOCAL_INSTRUMENTS = ("vane", "altimeter", "rvr", "camera", "solar", "sounding")
@@ -48,9 +48,11 @@ class PooledSite:
     weight: float  # a site counts by this, however long its archive
 
     @classmethod
-    def of(cls, site: Site, weight: float = 1) -> "PooledSite":
+    def of(cls, site: SiteHistory, weight: float = 1) -> "PooledSite":
         return cls(
-            site.source, build_cases(site, describe(site.history), Ladder(RUNGS), DEFAULT_LEADS_MIN), weight
+            site.source,
+            build_cases(site, describe(site.history), Thresholds(STANDARD_THRESHOLDS), DEFAULT_LEADS_MIN),
+            weight,
         )
 
 
@@ -63,12 +65,12 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
             for site in pool
         ]
     )
-    chain = fit_chain(cases).reshape(len(cases.cells), -1)
-    cells = [
-        Cell(*key, "starter", tuple(frequencies), _CALIBRATION)
-        if key in model.cells
-        else Cell(*key, "chain", tuple(frequencies))
-        for key, frequencies in zip(cases.cells, chain.tolist(), strict=True)
+    chain = fit_chain(cases).reshape(len(cases.targets), -1)
+    targets = [
+        TargetModel(*key, "starter", tuple(frequencies), _CALIBRATION)
+        if key in model.targets
+        else TargetModel(*key, "chain", tuple(frequencies))
+        for key, frequencies in zip(cases.targets, chain.tolist(), strict=True)
     ]
     graphs, members = export_models([model], cases)
     manifest = Manifest(
@@ -78,24 +80,26 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
         latitude=None,
         longitude=None,
         sources=tuple(site.source for site in pool),
-        presentation=Presentation(),
-        events=cases.ladder.names,
+        resolution=ObservationResolution(),
+        events=cases.thresholds.names,
         leads_min=cases.leads_min,
         own_leads_min=(),
-        cells=tuple(cells),
+        targets=tuple(targets),
         graphs=graphs,
     )
-    fitted = Forecaster(manifest)(cases.time_s, cases.features, reference_scorer([model], cases.cells))
-    for index, (cell, outcome) in enumerate(zip(cells, cases.outcomes.T, strict=True)):
+    fitted = Forecaster(manifest)(cases.time_s, cases.features, reference_scorer([model], cases.targets))
+    for index, (target, outcome) in enumerate(zip(targets, cases.outcomes.T, strict=True)):
         rows = ~np.isnan(outcome)
         probability = fitted.probability.reshape(cases.outcomes.shape)[rows, index]
         rule = (
-            choose_rule("learned", cell.event, cases.features, outcome)
-            if cell.event in DEFAULT_EVENTS
+            choose_rule("learned", target.event, cases.features, outcome)
+            if target.event in DEFAULT_EVENTS
             else None
         )
-        cells[index] = replace(cell, threshold=decision_threshold(probability, outcome[rows] == 1), gate=rule)
-    return pack_bundle(replace(manifest, events=DEFAULT_EVENTS, cells=tuple(cells)), members)
+        targets[index] = replace(
+            target, threshold=decision_threshold(probability, outcome[rows] == 1), gate=rule
+        )
+    return pack_bundle(replace(manifest, events=DEFAULT_EVENTS, targets=tuple(targets)), members)
 
 
 def _fit_network(pool: Sequence[PooledSite], rng: np.random.Generator) -> Network:
@@ -105,10 +109,12 @@ def _fit_network(pool: Sequence[PooledSite], rng: np.random.Generator) -> Networ
     )
     features = [name for name in _PORTABLE if name in cases.observed_features]
     leads_min = cases.observed_leads_min
-    blank = blank_network(cases, features, [cell for cell in cases.cells if cell[1] in leads_min], rng)
-    lessons = Lessons(blank, cases, rng, emphasis)
+    blank = blank_network(
+        cases, features, [target for target in cases.targets if target[1] in leads_min], rng
+    )
+    training_set = TrainingSet(blank, cases, rng, emphasis)
     return average(
-        [lessons.teach(lessons.fresh(), schedule) for schedule in _SCHEDULES], [1] * len(_SCHEDULES)
+        [training_set.teach(training_set.fresh(), schedule) for schedule in _SCHEDULES], [1] * len(_SCHEDULES)
     )
 
 

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import msgspec
 
+from edge.errors import UserError
 from exporter.archives.options import ReadOptions
 from exporter.archives.reading import read_archives
-from exporter.training.cases import Site
-from exporter.training.leaning import EDITIONS
+from exporter.dataset.cases import SiteHistory
+from exporter.training.pretrained import EDITIONS
 
 SITES_PATH = EDITIONS / "sites.toml"
 
@@ -23,10 +24,10 @@ class ListedSite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: str | None = None  # a column map, relative to the list
     weight: Annotated[float, msgspec.Meta(ge=0.01, le=100)] = 1
 
-    def read(self, archives: Path) -> Site:
+    def read(self, archives: Path) -> SiteHistory:
         options = ReadOptions(timezone=self.timezone, columns=Path(self.columns) if self.columns else None)
         history = read_archives([archives / self.archive], options).history
-        return Site(self.name, history, self.latitude, self.longitude, self.credit)
+        return SiteHistory(self.name, history, self.latitude, self.longitude, self.credit)
 
 
 class _List(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,9 +38,9 @@ def listed_sites(path: Path = SITES_PATH) -> dict[str, ListedSite]:
     try:
         sites = msgspec.toml.decode(path.read_text("utf-8-sig"), type=_List).site
     except ValueError as invalid:
-        raise ValueError(f"{path} is not a list of sites: {invalid}") from None
+        raise UserError(f"{path} is not a list of sites: {invalid}") from None
     if len({site.name for site in sites}) < len(sites):
-        raise ValueError(f"{path} gives two sites one name: rename one")
+        raise UserError(f"{path} gives two sites one name: rename one")
     return {
         site.name: msgspec.structs.replace(site, columns=site.columns and str(path.parent / site.columns))
         for site in sites

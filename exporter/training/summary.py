@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from edge.nowcast.manifest import Cell, Manifest
+from edge.nowcast.model.manifest import Manifest, TargetModel
 
 BASIS_WORDS = {"mor_m": "MOR", "visibility_m": "reported visibility", "rvr_m": "RVR"}
 
@@ -11,12 +11,12 @@ def date_of(time_s: float) -> str:
     return f"{datetime.fromtimestamp(time_s, UTC):%Y-%m-%d}"
 
 
-def _published(manifest: Manifest) -> list[Cell]:
-    return [cell for cell in manifest.cells if cell.event in manifest.events]
+def _published(manifest: Manifest) -> list[TargetModel]:
+    return [target for target in manifest.targets if target.event in manifest.events]
 
 
 def describe_training(manifest: Manifest) -> str:
-    terms = manifest.presentation
+    terms = manifest.resolution
     settings = "".join(f", {name}={value}" for name, value in manifest.settings.items())
     lines = [
         f"Model {manifest.name}: method {manifest.method}{settings}, seed {manifest.seed}",
@@ -42,9 +42,9 @@ def describe_skill(manifest: Manifest) -> str:
         f"{'event':<13}{'lead':>5}  {'from':<8}{'yes at':>7}"
         f"{'events':>8}{'skill':>8}{'CSI':>7}{'persistence':>13}",
     ]
-    for cell in _published(manifest):
-        line = f"{cell.event:<13}{cell.lead_min:>5}  {cell.source:<8}{cell.threshold:>7.2f}"
-        if skill := cell.skill:
+    for target in _published(manifest):
+        line = f"{target.event:<13}{target.lead_min:>5}  {target.source:<8}{target.threshold:>7.2f}"
+        if skill := target.skill:
             line += (
                 f"{skill.events:>8}{skill.brier_skill:>8.3f}{skill.csi:>7.3f}{skill.csi_persistence:>13.3f}"
             )
@@ -56,7 +56,7 @@ def describe_skill(manifest: Manifest) -> str:
 
 def describe_gate(manifest: Manifest) -> str:
     lines = ["The gate settles a case, at the rate measured in training, when:"]
-    for cell in _published(manifest):
-        rule = f"{cell.gate} (rate {cell.gate.rate:.3%})" if cell.gate else "never"
-        lines.append(f"{cell.event:<13}{cell.lead_min:>5}  {rule}")
+    for target in _published(manifest):
+        rule = f"{target.gate} (rate {target.gate.rate:.3%})" if target.gate else "never"
+        lines.append(f"{target.event:<13}{target.lead_min:>5}  {rule}")
     return "\n".join(lines)

@@ -7,20 +7,21 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
-from edge.nowcast.forecaster import Forecaster, Predictions
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats
-from edge.nowcast.ladder import RUNGS, Ladder
-from edge.nowcast.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
-from exporter.training.blend import BLEND, network_model
-from exporter.training.cases import Cases, Rows, Site, build_cases, folds
-from exporter.training.cells import Evidence, GateChoice, decide_cells, with_skill
+from edge.nowcast.model.forecaster import Forecaster, Predictions
+from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
+from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
+from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases, folds
+from exporter.dataset.resolution import describe
+from exporter.methods.blend.method import BLEND, network_model
+from exporter.methods.method import Method, Model, Task, reference_scorer
+from exporter.parallel import in_parallel
 from exporter.training.export import export_models
-from exporter.training.leaning import find_starter
-from exporter.training.method import Method, Model, Task, reference_scorer
-from exporter.training.parallel import in_parallel
-from exporter.training.resolution import describe
+from exporter.training.pretrained import find_starter
+from exporter.training.targets import Evidence, GateChoice, decide_targets, with_skill
 
 _FEWEST_CASES = 100
 _SCORED_AT_ONCE = 4096
@@ -54,14 +55,14 @@ class Training:
         return Bundle(self.pack())
 
 
-def train_site(site: Site, recipe: Recipe | None = None) -> Training:
+def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     recipe = recipe or Recipe()
     method = recipe.method
-    events = Ladder(recipe.events or method.events).names
+    events = Thresholds(recipe.events or method.events).names
     leads_min = tuple(sorted(set(recipe.leads_min or method.leads_min)))
     _check_request(events, leads_min)
-    presentation = describe(site.history, recipe.basis)
-    cases = build_cases(site, presentation, Ladder((*RUNGS, *events)), leads_min)
+    resolution = describe(site.history, recipe.basis)
+    cases = build_cases(site, resolution, Thresholds((*STANDARD_THRESHOLDS, *events)), leads_min)
     _check_enough(site, cases, events)
 
     starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
@@ -71,15 +72,15 @@ def train_site(site: Site, recipe: Recipe | None = None) -> Training:
     task = Task(cases, asked, recipe.seed, settings, starter.network if starter else None)
     models, scores = _cross_fit(method, task) if asked else ([], np.full(cases.outcomes.shape, np.nan))
 
-    cells = decide_cells(Evidence(cases, scores, method.nearly_calibrated, starter), events, recipe.gate)
-    if not own_leads_min and all(cell.source == "chain" for cell in cells):
-        raise ValueError(
-            f"the observations are about {presentation.cadence_min} min apart, and few are exactly a lead "
+    targets = decide_targets(Evidence(cases, scores, method.nearly_calibrated, starter), events, recipe.gate)
+    if not own_leads_min and all(target.source == "chain" for target in targets):
+        raise UserError(
+            f"the observations are about {resolution.cadence_min} min apart, and few are exactly a lead "
             "apart: give --lead as a multiple of that"
         )
-    borrowed = [(cell.event, cell.lead_min) for cell in cells if cell.source == "starter"]
+    borrowed = [(target.event, target.lead_min) for target in targets if target.source == "starter"]
     if starter and borrowed:
-        models.append(network_model(starter.network.for_cells(borrowed)))
+        models.append(network_model(starter.network.for_targets(borrowed)))
         scores = np.fmax(scores, _scores(models[-1:], cases))
 
     graphs, members = export_models(models, cases)
@@ -94,47 +95,47 @@ def train_site(site: Site, recipe: Recipe | None = None) -> Training:
             site.source,
             *(msgspec.structs.replace(source, through_starter=True) for source in inherited),
         ),
-        presentation=presentation,
+        resolution=resolution,
         events=events,
         leads_min=leads_min,
         own_leads_min=own_leads_min,
-        cells=cells,
+        targets=targets,
         graphs=graphs,
         settings={name: str(value) for name, value in settings.items()},
     )
     out_of_fold = Forecaster(manifest)(cases.time_s, cases.features, lambda *_: scores)
-    manifest = msgspec.structs.replace(manifest, cells=with_skill(cells, cases, out_of_fold))
+    manifest = msgspec.structs.replace(manifest, targets=with_skill(targets, cases, out_of_fold))
     return Training(manifest, members, cases, out_of_fold, models)
 
 
 def _check_request(events: Sequence[str], leads_min: Sequence[int]) -> None:
     if len(events) > MAX_EVENTS or len(leads_min) > MAX_LEADS:
-        raise ValueError(f"ask for at most {MAX_EVENTS} events and {MAX_LEADS} leads")
+        raise UserError(f"ask for at most {MAX_EVENTS} events and {MAX_LEADS} leads")
     if min(leads_min) < 0 or max(leads_min) > MAX_LEAD_MIN:
-        raise ValueError(f"ask for leads of 0 to {MAX_LEAD_MIN} min")
+        raise UserError(f"ask for leads of 0 to {MAX_LEAD_MIN} min")
 
 
-def _check_enough(site: Site, cases: Cases, events: Sequence[str]) -> None:
+def _check_enough(site: SiteHistory, cases: Cases, events: Sequence[str]) -> None:
     if len(cases) < _FEWEST_CASES:
-        raise ValueError(
+        raise UserError(
             f"training needs at least {_FEWEST_CASES} observations 10 minutes or more apart, and there are "
             f"{len(cases)}: give a longer archive, or use the starter model"
         )
     if any(event.startswith("rvr") for event in events) and np.isnan(site.history.column("rvr_m")).all():
-        raise ValueError(
+        raise UserError(
             "the archive has no RVR: give one with an rvr_m column, or ask for events on visibility"
         )
 
 
 def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
-    """The final models, and [row, cell] scores of each case by models that did not learn from it."""
+    """The final models, and [row, target] scores of each case by models that did not learn from it."""
     cases = task.cases
     scores = np.full(cases.outcomes.shape, np.nan)
 
     def fit(numbered: tuple[int, tuple[Rows, Rows]]) -> list[Model]:
         number, (learned, held_out) = numbered
         models = method.fit(
-            Task(cases.rows(learned), task.cells, 10 * task.seed + number, task.settings, task.starter)
+            Task(cases.rows(learned), task.targets, 10 * task.seed + number, task.settings, task.starter)
         )
         scores[held_out] = _scores(models, cases.rows(held_out))
         return models
@@ -147,6 +148,6 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
 
 
 def _scores(models: Sequence[Model], cases: Cases) -> Floats:
-    scorer = reference_scorer(models, cases.cells)
+    scorer = reference_scorer(models, cases.targets)
     parts = np.array_split(cases.features, len(cases) // _SCORED_AT_ONCE + 1)
     return np.where(scorer.covered, np.concatenate([scorer(part) for part in parts]), np.nan)

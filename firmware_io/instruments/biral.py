@@ -8,13 +8,13 @@ On an addressed RS-485 line the same text is wrapped as `:` address text checksu
 
 import re
 
-from firmware_io.framing import LINE_ENDS, Framing
 from firmware_io.instruments import present_weather
 from firmware_io.instruments.checksums import verify
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped
+from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.instruments.units import mor_from_extinction
 from firmware_io.readings import Reading, Values, judged
-from firmware_io.settings import SensorSettings
 
 _TOP_M = 99_990
 _DISTANCE = r"\d{1,3}\.\d{2,3} ?KM|\d{1,5} ?M"
@@ -91,7 +91,7 @@ class Biral(Instrument):
     framing = Framing(_START, LINE_ENDS, 512)
     can_be_spliced = True
 
-    def __init__(self, settings: SensorSettings) -> None:
+    def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
         self.address = self.address and self.address.zfill(2)
         self._last_decimals = 0

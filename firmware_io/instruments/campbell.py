@@ -8,9 +8,9 @@ Formats come in threes: basic, partial and full, first plain and then with each 
 
 from binascii import crc_hqx
 
-from firmware_io.framing import Framing
 from firmware_io.instruments import present_weather
 from firmware_io.instruments.checksums import verify
+from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, checked_number
 from firmware_io.instruments.units import FOOT_M
 from firmware_io.readings import Reading, Values, judged

@@ -10,8 +10,8 @@ import math
 import re
 from typing import ClassVar
 
-from firmware_io.framing import Framing
 from firmware_io.instruments.checksums import vaisala_crc, without_vaisala_crc
+from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, number, slashed
 from firmware_io.instruments.units import FOOT_M
 from firmware_io.readings import Reading, Values, judged

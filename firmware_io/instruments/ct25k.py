@@ -5,8 +5,8 @@
 
 from typing import ClassVar
 
-from firmware_io.framing import Framing
 from firmware_io.instruments.cl31 import Cl31
+from firmware_io.instruments.framing import Framing
 from firmware_io.readings import Reading, Values
 
 

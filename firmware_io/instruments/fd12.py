@@ -8,8 +8,8 @@ A frame has neither a checksum nor a message number, so every field must have it
 
 import re
 
-from firmware_io.framing import Framing
 from firmware_io.instruments import present_weather
+from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, number, slashed
 from firmware_io.readings import Reading, Values, judged
 

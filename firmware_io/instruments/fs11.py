@@ -4,9 +4,9 @@
       id     MOR in m, its status, luminance in cd/m², its status, CRC
 """
 
-from firmware_io.framing import Framing
 from firmware_io.instruments import present_weather
 from firmware_io.instruments.checksums import vaisala_crc, without_vaisala_crc
+from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, checked_number, slashed
 from firmware_io.instruments.units import mor_from_extinction
 from firmware_io.readings import Reading, Values, judged

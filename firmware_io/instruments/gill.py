@@ -6,12 +6,13 @@
 A MaxiMet's fields are unlabelled and depend on its set-up, so the `fields` setting names them.
 """
 
-from firmware_io.framing import LINE_ENDS, Framing
+from firmware_io.errors import DeviceError
 from firmware_io.instruments import units
 from firmware_io.instruments.checksums import verify, xor_sum
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, check_quantities, checked_number
+from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.readings import Reading, Values, judged
-from firmware_io.settings import SensorSettings
 
 _SPEED_UNITS = {
     b"M": 1.0,
@@ -29,12 +30,12 @@ _SKIPPED = "-"
 class Gill(Instrument):
     framing = Framing(b"\x02", LINE_ENDS, 512)
 
-    def __init__(self, settings: SensorSettings) -> None:
+    def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
         named = [name for name in settings.fields if name != _SKIPPED]
         check_quantities([*named, *settings.scale], "fields")
         if any(name.startswith("mor_") for name in named) or not set(settings.scale) <= set(named):
-            raise ValueError("fields cannot hold a visibility, and scale only what is in fields")
+            raise DeviceError("fields cannot hold a visibility, and scale only what is in fields")
 
     def address_of(self, frame: bytes) -> bytes | None:
         return frame[:1] if frame[:1].isalpha() and frame[1:2] == b"," else None

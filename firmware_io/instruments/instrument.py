@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from firmware_io.framing import Framing
+from firmware_io.errors import DeviceError
+from firmware_io.instruments.framing import Framing
+from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.readings import QUANTITIES, Reading, Values
-from firmware_io.settings import SensorSettings
 
 _NUMBER = re.compile(rb"[-+]?\d{1,7}(?:\.\d{0,8})?")
 
@@ -26,7 +27,7 @@ class Instrument(ABC):
     can_be_spliced = False
     farthest_m = 100_000  # no sensor that speaks this protocol reports a higher visibility
 
-    def __init__(self, settings: SensorSettings) -> None:
+    def __init__(self, settings: ProtocolSettings) -> None:
         self.settings = settings
         self.address = None if settings.address is None else str(settings.address).encode()
 
@@ -64,7 +65,7 @@ def checked_number(field: bytes, factor: float = 1) -> float | None:
 def check_quantities(names: Iterable[str], setting: str) -> None:
     for name in names:
         if name not in QUANTITIES:
-            raise ValueError(f"{name!r} in {setting} is not a quantity; choose from {', '.join(QUANTITIES)}")
+            raise DeviceError(f"{name!r} in {setting} is not a quantity; choose from {', '.join(QUANTITIES)}")
 
 
 def slashed(value: float | None, width: int, decimals: int = 0, fill: str = "") -> str:

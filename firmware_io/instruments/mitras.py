@@ -6,7 +6,7 @@
 
 import re
 
-from firmware_io.framing import Framing
+from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, number, slashed
 from firmware_io.readings import Reading, Values, judged
 

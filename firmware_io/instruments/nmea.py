@@ -4,9 +4,9 @@ $WIMWV,282,R,0.1,M,A*37<CR><LF>
  talker (the address), sentence, direction, reference, speed, unit, A for valid, checksum
 """
 
-from firmware_io.framing import LINE_ENDS, Framing
 from firmware_io.instruments import units
 from firmware_io.instruments.checksums import verify, xor_sum
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, checked_number
 from firmware_io.instruments.wxt import PRESSURE_UNITS, SPEED_UNITS
 from firmware_io.readings import Reading, Values

@@ -7,8 +7,8 @@ To tell several apart on one line, begin each one's FORM with ADDR. Unlabelled f
 
 import re
 
-from firmware_io.framing import LINE_ENDS, Framing
 from firmware_io.instruments import units
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument
 from firmware_io.readings import Reading, Values
 

@@ -8,10 +8,11 @@ give or take blanks.
 
 import re
 
-from firmware_io.framing import LINE_ENDS, Framing
+from firmware_io.errors import DeviceError
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, check_quantities
+from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.readings import Reading, Values
-from firmware_io.settings import SensorSettings
 
 _PLACE = re.compile(r"\{([^{}]*)\}")
 _NUMBER = r"(?>[-+]?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?:[eE][-+]?\d)?)"
@@ -24,23 +25,23 @@ class Text(Instrument):
     framing = Framing(None, LINE_ENDS, 1024)
     can_be_spliced = True
 
-    def __init__(self, settings: SensorSettings) -> None:
+    def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
         self._parts = _PLACE.split(settings.pattern or "")  # literal text and names, in turn
         self._names = [name for name in self._parts[1::2] if name]
         if not self._names:
-            raise ValueError('give a pattern with a quantity in braces, such as "GHI={solar_w_m2}"')
+            raise DeviceError('give a pattern with a quantity in braces, such as "GHI={solar_w_m2}"')
         check_quantities(self._names, "pattern")
         if len(set(self._names)) < len(self._names) or "" in self._parts[2:-1:2]:
-            raise ValueError("the pattern must name each quantity once, with some text between its fields")
+            raise DeviceError("the pattern must name each quantity once, with some text between its fields")
         if "mor_10min_m" in self._names and "mor_1min_m" not in self._names:
-            raise ValueError("a pattern with mor_10min_m needs mor_1min_m too")
+            raise DeviceError("a pattern with mor_10min_m needs mor_1min_m too")
         if unused := {*settings.scale, *[_LIGHTS] * bool(settings.light_steps)} - set(self._names):
-            raise ValueError(f"scale or light_steps is given for {min(unused)}, which is not in the pattern")
+            raise DeviceError(f"scale or light_steps is given for {min(unused)}, which is not in the pattern")
         if not all(0 < abs(factor) < 1e9 for factor in settings.scale.values()):
-            raise ValueError("each scale must be a number other than 0")
+            raise DeviceError("each scale must be a number other than 0")
         if bool(settings.poll) != bool(settings.poll_interval_s):
-            raise ValueError("give poll, the text that asks for a line, together with poll_interval_s")
+            raise DeviceError("give poll, the text that asks for a line, together with poll_interval_s")
         self._steps = {step.upper(): pct for step, pct in settings.light_steps.items()}
         self._pattern = re.compile(self._expression(), re.ASCII | re.DOTALL)
 

@@ -6,8 +6,8 @@ address, message, then fields by name, each ending in its unit or, if invalid, i
 
 import re
 
-from firmware_io.framing import LINE_ENDS, Framing
 from firmware_io.instruments import units
+from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument
 from firmware_io.readings import Reading, Values
 

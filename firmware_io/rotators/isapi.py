@@ -1,7 +1,7 @@
 """Hikvision ISAPI: PTZCtrl. Angles and zoom are in tenths, and elevation counts downwards."""
 
+from firmware_io.http.client import Web
 from firmware_io.rotators.head import Head, Position, number, parse_xml, signed_deg
-from firmware_io.rotators.web import Web
 
 _STATUS_OK = ("0", "1")
 

@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
+from firmware_io.http.client import Web, target_of
+from firmware_io.http.login import Login
 from firmware_io.rotators.head import Head, Position, number
-from firmware_io.rotators.login import Login
 from firmware_io.rotators.settings import RotatorSettings
 from firmware_io.rotators.soap import DEVICE, MEDIA, PTZ, Soap
-from firmware_io.rotators.web import Web, target_of
 
 _GENERIC_SPACE = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/PositionGenericSpace"
 

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from firmware_io.settings import check_port
+from firmware_io.errors import DeviceError
+from firmware_io.serial.settings import check_port
 
 Seconds = Annotated[float, Meta(ge=0, le=120)]
 
@@ -45,27 +46,27 @@ class RotatorSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     def __post_init__(self) -> None:
         needed, unused = ("port", "url") if self.protocol == "pelco-d" else ("url", "port")
         if getattr(self, needed) is None or getattr(self, unused) is not None:
-            raise ValueError(f"a rotator that speaks {self.protocol} needs {needed} and takes no {unused}")
+            raise DeviceError(f"a rotator that speaks {self.protocol} needs {needed} and takes no {unused}")
         check_port(self.port or "")
         if any(low == high for low, high in (self.pan_range_deg, self.tilt_range_deg)):
-            raise ValueError("pan_range_deg and tilt_range_deg each need two different angles")
+            raise DeviceError("pan_range_deg and tilt_range_deg each need two different angles")
 
     def check(self, aim: Aim) -> None:
         """Raise ValueError if this head cannot be sent there."""
         if aim.preset is not None:
             self._check_preset(aim)
         elif aim.pan_deg is None and self.north_pan_deg is None:
-            raise ValueError("give it a preset or pan_deg, or set north_pan_deg in [camera.rotator]")
+            raise DeviceError("give it a preset or pan_deg, or set north_pan_deg in [camera.rotator]")
         low, high = _ZOOM_RANGES[self.protocol]
         if aim.zoom is not None and not low <= aim.zoom <= high:
-            raise ValueError(f"zoom runs from {low} to {high} in {self.protocol}")
+            raise DeviceError(f"zoom runs from {low} to {high} in {self.protocol}")
 
     def _check_preset(self, aim: Aim) -> None:
         if (aim.pan_deg, aim.tilt_deg, aim.zoom) != (None, None, None):
-            raise ValueError("a preset holds its own pan_deg, tilt_deg and zoom: give one or the other")
+            raise DeviceError("a preset holds its own pan_deg, tilt_deg and zoom: give one or the other")
         if self.protocol in ("pelco-d", "isapi") and not (isinstance(aim.preset, int) and aim.preset >= 1):
-            raise ValueError(f"presets are numbers from 1, without quotes, in {self.protocol}")
+            raise DeviceError(f"presets are numbers from 1, without quotes, in {self.protocol}")
         if self.protocol == "pelco-d" and (
             aim.preset in PELCO_FUNCTION_PRESETS or int(aim.preset or 0) > 255
         ):
-            raise ValueError("Pelco-D presets end at 255, and 33 and 34 are functions: use another number")
+            raise DeviceError("Pelco-D presets end at 255, and 33 and 34 are functions: use another number")

@@ -8,8 +8,8 @@ import time
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
+from firmware_io.http.client import Web
 from firmware_io.rotators.head import parse_xml
-from firmware_io.rotators.web import Web
 
 SCHEMA = "http://www.onvif.org/ver10/schema"
 DEVICE = "http://www.onvif.org/ver10/device/wsdl"

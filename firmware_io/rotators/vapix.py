@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
+from firmware_io.http.client import Web
 from firmware_io.rotators.head import Head, Position, number, signed_deg
-from firmware_io.rotators.web import Web
 
 
 class VapixHead(Head):

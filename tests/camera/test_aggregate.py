@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camera.aggregate import bounded, summarise
-from camera.ranging import visibility_limits_m
 from camera.results import DirectionResult, LandmarkResult
 from camera.settings import COMPASS_POINTS
+from camera.vision.ranging import visibility_limits_m
 
 INF = math.inf
 CLEAR, UNKNOWN = (10_000, INF), (0, INF)

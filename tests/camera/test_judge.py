@@ -10,7 +10,7 @@ from camera.judge import Conditions, ViewJudge
 from camera.pictures import decode, encode_jpeg
 from camera.settings import Landmark, VisionSettings
 from camera.synthetic import Scene
-from tests.camera.drawn import DAY, NIGHT, SCENE, altered, make_judge, states
+from tests.support.drawn import DAY, NIGHT, SCENE, altered, make_judge, states
 
 CLEAR = SCENE.render(100_000)
 NAMES = [landmark.name for landmark in SCENE.landmarks]

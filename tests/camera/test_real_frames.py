@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from benchmarks.camera_observers import check_observer_rows
 from benchmarks.camera_scenes import RealScene
-from benchmarks.camera_terrain import Survey, trials, within_icao_accuracy
+from benchmarks.camera_terrain import Survey, hindcasts, within_icao_accuracy
 from camera.judge import Conditions
 
 
@@ -48,7 +48,7 @@ def test_a_wet_window_under_a_clear_sensor_is_not_fog(data_dir, nearest):
 
 
 def test_rendered_fog_is_estimated(data_dir):
-    results = trials(data_dir / "frames/terrain_depth/town_alps_1.jpg", Survey(), 2.2, 30, seed=2)
+    results = hindcasts(data_dir / "frames/terrain_depth/town_alps_1.jpg", Survey(), 2.2, 30, seed=2)
     assert sum(within_icao_accuracy(result.estimate_m, mor_m) for mor_m, result in results) >= 27
 
 

@@ -44,7 +44,7 @@ def check(settings, data):
     import msgspec
 
     from firmware_io.readings import QUANTITIES
-    from tests.firmware_io.wire import frame, readings, results
+    from tests.support.wire import frame, readings, results
 
     data = sealed(settings, data)
     found = readings(settings, data)
@@ -65,7 +65,7 @@ def main():
     import atheris
 
     with atheris.instrument_imports(include=["firmware_io"]):
-        from tests.firmware_io.wire import VARIANTS, frame
+        from tests.support.wire import VARIANTS, frame
     corpus = Path(sys.argv[1])
     corpus.mkdir(exist_ok=True)
     for index, settings in enumerate(VARIANTS):

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from edge.recording import read_recording
-from tests.service.bench import MIDNIGHT_S, Bench, probability
-from tests.service.box import write_site
-from tests.service.test_replay import replay
-from tests.service.test_store import keeper_in
+from edge.recording.files import read_recording
+from tests.edge.recording.test_replay import replay
+from tests.edge.storage.test_store import writer_in
+from tests.support.bench import MIDNIGHT_S, Bench, probability
+from tests.support.box import write_site
 
 STORED = Path(__file__).with_name("format_1")
 
 
 def test_the_history_with_its_alert_and_scores(tmp_path):
     shutil.copy(STORED / "history.sqlite3", tmp_path)
-    history, state = keeper_in(tmp_path).restore(MIDNIGHT_S + 2400)
+    history, state = writer_in(tmp_path).restore(MIDNIGHT_S + 2400)
     assert history.columns["mor_m"].tolist() == [150] * 39
     bench = Bench(write_site(tmp_path), 2400, state=state)
     bench.hold(150, 2)

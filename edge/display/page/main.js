@@ -10,7 +10,7 @@ import { drawOutlook } from "./outlook.js";
 import { drawNeighbours, drawOverview } from "./overview.js";
 import { follow } from "./stream.js";
 import { followDaylight } from "./theme.js";
-import { drawUpkeep } from "./upkeep.js";
+import { drawHealth } from "./health.js";
 import { drawWeather } from "./weather.js";
 
 const CURTAIN_GRACE_MS = 2000;
@@ -26,7 +26,7 @@ const SITE = [
   [drawCompass, (p) => [p.camera]],
   [drawPictures, (p) => [p.camera, p.pictures, byId("pictures-dialog").open]],
   [drawOutlook, (p) => [p.outlook]],
-  [drawUpkeep, (p) => [p.health, p.skill, p.banner.event]],
+  [drawHealth, (p) => [p.health, p.skill, p.banner.event]],
   [followDaylight, (p) => [p.observation?.night]],
 ];
 const OVERVIEW = [

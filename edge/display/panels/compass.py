@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from camera.results import Bound, DirectionResult
-from edge.nowcast.reasons import metres_words
-from edge.payloads import CameraPayload
+from edge.core.payloads import CameraPayload
+from edge.nowcast.alerts.reasons import metres_words
 
 _MOST_NAMED = 5
 

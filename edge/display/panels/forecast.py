@@ -2,11 +2,12 @@
 
 from msgspec import Struct
 
+from edge.core.payloads import NowcastPayload, Trend
 from edge.display.words import BASIS_WORDS, UNKNOWN, limit_words
+from edge.errors import UserError
+from edge.nowcast.alerts.reasons import chance_words, duration_words
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Forecast, VisibilityRange
-from edge.nowcast.reasons import chance_words, duration_words
-from edge.payloads import NowcastPayload, Trend
 
 
 class Chance(Struct):
@@ -39,11 +40,11 @@ class Past(Struct):
 
 
 def forecast_panel(nowcast: NowcastPayload) -> Forecasts:
-    cells = {(forecast.event, forecast.lead_min): forecast for forecast in nowcast.forecasts}
-    events = sorted({parse_event(event) for event, _ in cells}, key=lambda e: (e.subject, e.threshold_m))
-    leads_min = sorted({lead_min for _, lead_min in cells})
-    if len(events) * len(leads_min) > 2 * len(cells):
-        raise ValueError("its forecasts do not make a table of events by leads")
+    targets = {(forecast.event, forecast.lead_min): forecast for forecast in nowcast.forecasts}
+    events = sorted({parse_event(event) for event, _ in targets}, key=lambda e: (e.subject, e.threshold_m))
+    leads_min = sorted({lead_min for _, lead_min in targets})
+    if len(events) * len(leads_min) > 2 * len(targets):
+        raise UserError("its forecasts do not make a table of events by leads")
     return Forecasts(
         time_s=nowcast.time.timestamp(),
         basis=nowcast.basis,
@@ -51,7 +52,10 @@ def forecast_panel(nowcast: NowcastPayload) -> Forecasts:
         leads=[duration_words(lead_min) for lead_min in leads_min],
         events=[
             EventChances(
-                name, limit_words(name), threshold_m, [_chance(cells.get((name, lead))) for lead in leads_min]
+                name,
+                limit_words(name),
+                threshold_m,
+                [_chance(targets.get((name, lead))) for lead in leads_min],
             )
             for name, _, _, threshold_m in events
         ],

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from edge.display.words import UNKNOWN
-from edge.nowcast.analog.outlook import NO_LIBRARY, FlyingCategory, Outlook, OutlookHour
-from edge.nowcast.reasons import metres_words
+from edge.nowcast.alerts.reasons import metres_words
+from edge.nowcast.outlook.results import NO_LIBRARY, FlyingCategory, Outlook, OutlookHour
 
 _CEILING_STEP_M = 30  # what metric reports write for 100 ft
 _LABELS: dict[FlyingCategory | None, str] = {

@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
+from edge.core.payloads import Observation
 from edge.display.words import CATEGORY_WORDS, LVP_WORDS, UNKNOWN
 from edge.met.operations import Lvp
 from edge.met.positions import Position
 from edge.met.runways import Runway
 from edge.met.units import KNOT_MS
-from edge.payloads import Observation
 
 _NIGHT_BELOW_CD_M2 = 50
 _NOTABLE_GUST_KT = 5  # above the mean, as in a local report

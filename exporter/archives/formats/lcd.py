@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.met.units import FOOT_M
 from exporter.archives.batches import Batch, Context
 from exporter.archives.cells import Cells
@@ -66,7 +67,7 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
         )
         batch.ranks = rank_of(types, batch, context.account)
         if prefer_reports(batch, cells.texts("REM"), context.account) > 0.5:
-            raise ValueError(
+            raise UserError(
                 f"the reports that it quotes show that it is not in {context.options.timezone}: "
                 "give the station's standard time with --timezone"
             )
@@ -77,7 +78,7 @@ def _is_metric(cells: Cells) -> bool:
     """Both versions have the same headings. Only the size of a pressure tells miles from kilometres."""
     pressures = np.concatenate([cells.numbers(name, "pressure_hpa", flags=_FLAGS) for name in _PRESSURES])
     if np.isnan(pressures).all():
-        raise ValueError(
+        raise UserError(
             "it has no pressures, which alone show whether it is in miles or kilometres: "
             "give its units in a column map, with --columns"
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.met.air import qnh_hpa
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Batch, Context
@@ -29,7 +30,7 @@ def _batches(sheet: Sheet, layout: ColumnMap, context: Context) -> Iterator[Batc
     heading = sheet.heading
     for name in filter(None, [layout.station_column, *(column.name for column in layout.columns.values())]):
         if not heading.find(name):
-            raise ValueError(f"it has no column {name!r}, only {', '.join(map(repr, heading.names))[:400]}")
+            raise UserError(f"it has no column {name!r}, only {', '.join(map(repr, heading.names))[:400]}")
     heading.decimal, heading.date_order = layout.decimal, context.options.date_order or layout.date_order
     weather = layout.columns.get("weather")
     for cells in sheet.chunks(context):

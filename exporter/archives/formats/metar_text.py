@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from edge.errors import UserError
 from edge.met.metar import HEADING, MAX_REPORT_CHARS, Metar, correction_number
 from exporter.archives.account import Account
 from exporter.archives.batches import ROWS_AT_ONCE, Batch, Context
@@ -67,10 +68,10 @@ def _batches(document: Document, context: Context) -> Iterator[Batch]:
 
 def _day_in(month: str | None, day: int) -> int:
     if month is None:
-        raise ValueError("its reports give only the day: say in which month they begin, like --month 2024-01")
+        raise UserError("its reports give only the day: say in which month they begin, like --month 2024-01")
     match = re.fullmatch(r"((?:19|20)\d\d)-(\d\d?)", month)
     if not match or (day_s := midnight_s(int(match[1]), int(match[2]), day)) is None:
-        raise ValueError(
+        raise UserError(
             f"there is no day {day} in {month!r}: give the first report's month, like --month 2024-01"
         )
     return day_s
@@ -83,7 +84,7 @@ def _following(report: Metar, previous_s: int) -> int | None:
         return time_s
     previous = datetime.fromtimestamp(previous_s, UTC)
     if report.day < previous.day:
-        raise ValueError(
+        raise UserError(
             f"its reports jump from day {previous.day} to day {report.day}, so the month is in doubt: "
             "put them in order, with a file for each month"
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from edge.errors import UserError
 from edge.met.metar_groups import UNLIMITED_M
 from edge.met.quantities import RANGES
 from edge.nowcast.history import Floats
@@ -39,7 +40,7 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
     if unused := [name.strip() for name in heading.names if heading_key(name) not in {*_KNOWN, ""}]:
         visibility = next((name for name in unused if name.lower().startswith(("vis", "mor"))), None)
         if visibility and not heading.find("visibility_m", "mor_m"):
-            raise ValueError(
+            raise UserError(
                 f"the unit of {visibility!r} is not known: call it visibility_m or mor_m if it is in metres, "
                 "or else describe it in a column map, with --columns"
             )

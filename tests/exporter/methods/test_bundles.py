@@ -7,14 +7,15 @@ import pytest
 from click.testing import CliRunner
 
 from edge.clock import utc
+from edge.core.inputs import SerialData, encode_input
 from edge.nowcast.bundle import load_bundle
-from edge.nowcast.graphs import open_graph
+from edge.nowcast.model.graphs import open_graph
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.table import write_table
-from edge.recording import SerialData, encode_input
 from exporter.cli import main
 from exporter.training.trainer import train_site
-from tests.exporter.methods.sites import (
+from tests.support.box import fd12, fogwatch, write_site
+from tests.support.training_sites import (
     PAPER_METHODS,
     bare_sensors,
     fit,
@@ -23,8 +24,7 @@ from tests.exporter.methods.sites import (
     site_of,
     with_columns,
 )
-from tests.nowcast.weather import LATITUDE, LONGITUDE, START_S, simulated_history
-from tests.service.box import fd12, fogwatch, write_site
+from tests.support.weather import LATITUDE, LONGITUDE, START_S, simulated_history
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -50,7 +50,7 @@ def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name
     messages = [json.loads(line) for line in result.stdout.splitlines()]
     nowcasts = [m["payload"]["forecasts"] for m in messages if m["topic"].endswith("/nowcast")]
     clear, *_, dense = [forecasts for forecasts in nowcasts if forecasts and forecasts[0]["probability"]]
-    modelled = {(c.event, c.lead_min) for c in training.manifest.cells if c.source == "site"}
+    modelled = {(c.event, c.lead_min) for c in training.manifest.targets if c.source == "site"}
     assert modelled
     assert {(f["event"], f["lead_min"]) for f in dense if f["decided_by"] == "model"} == modelled
     assert (dense[2]["event"], dense[2]["lead_min"]) == ("vis_lt_1000", 60)
@@ -98,7 +98,7 @@ def test_the_graph_agrees_whatever_is_missing(name, changes):
 def test_an_archive_without_fog_leaves_everything_to_the_chain(name):
     clear = with_columns(hourly_reports(), visibility_m=np.full(len(hourly_reports()), 10_000.0))
     manifest = train_site(site_of(clear), recipe(name)).bundle().manifest
-    assert {cell.source for cell in manifest.cells} == {"chain"}
+    assert {target.source for target in manifest.targets} == {"chain"}
 
 
 @pytest.mark.parametrize("name", PAPER_METHODS)
@@ -136,7 +136,7 @@ def test_the_command_covers_the_usual_events_and_leads(train, tmp_path):
     manifest = load_bundle(tmp_path / "model").manifest
     assert (len(manifest.events), manifest.leads_min) == (5, (10, 30, 60, 120, 180, 360))
     assert manifest.settings["pca"] == "True"
-    assert any("wind_speed_ms outside 0.2 to 3" in str(cell.gate) for cell in manifest.cells)
+    assert any("wind_speed_ms outside 0.2 to 3" in str(target.gate) for target in manifest.targets)
 
 
 @pytest.mark.parametrize(

@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
-from edge.nowcast.feature_table import FEATURE_INDEX, FEATURES
-from edge.nowcast.gate import Gate, GateRule
-from exporter.methods.classifiers import kernel_margin
-from exporter.methods.lstm import Lstm, fit_lstm, new_lstm
-from exporter.methods.predictors import choose_predictors, prepare
-from exporter.methods.regression import fit_pieces
-from exporter.methods.sampling import candidate_rows, draw, take_sample
-from exporter.methods.settings import Settings
+from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
+from edge.nowcast.model.gate import Gate, GateRule
+from exporter.methods.papers.classifiers import kernel_margin
+from exporter.methods.papers.lstm import Lstm, fit_lstm, new_lstm
+from exporter.methods.papers.predictors import choose_predictors, prepare
+from exporter.methods.papers.regression import fit_pieces
+from exporter.methods.papers.sampling import candidate_rows, draw, take_sample
+from exporter.methods.papers.settings import Settings
 from exporter.training.choices import POPRAD_GATE, parse_gate
-from tests.exporter.methods.sites import bare_sensors, fit, hourly_reports, with_columns
-from tests.nowcast.weather import with_drifting_fog
+from tests.support.training_sites import bare_sensors, fit, hourly_reports, with_columns
+from tests.support.weather import with_drifting_fog
 
 
 @pytest.fixture

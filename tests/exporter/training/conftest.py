@@ -1,20 +1,20 @@
 import pytest
 
-from exporter.training import blend, boosting
-from exporter.training.cases import Site
+from exporter.dataset.cases import SiteHistory
+from exporter.methods.blend import boosting, method
 from exporter.training.trainer import Recipe, train_site
-from tests.nowcast.weather import LATITUDE, LONGITUDE, as_hourly_reports, simulated_history
+from tests.support.weather import LATITUDE, LONGITUDE, as_hourly_reports, simulated_history
 
 
 def site_of(history):
-    return Site("simulated", history, LATITUDE, LONGITUDE)
+    return SiteHistory("simulated", history, LATITUDE, LONGITUDE)
 
 
 @pytest.fixture(scope="package", autouse=True)
 def short_fits():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(boosting, "_EXAMPLES", 4000)
-        patch.setattr(blend, "_STEPS", 120)
+        patch.setattr(method, "_STEPS", 120)
         yield
 
 

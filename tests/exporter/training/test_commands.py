@@ -10,9 +10,9 @@ from edge.nowcast.bundle import load_bundle
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.table import write_table
 from exporter.cli import main
+from exporter.methods.blend.network_fitting import Schedule
 from exporter.training import starter as starters
-from exporter.training.network_fitting import Schedule
-from tests.nowcast.weather import LATITUDE, LONGITUDE, START_S, simulated_history
+from tests.support.weather import LATITUDE, LONGITUDE, START_S, simulated_history
 
 POSITION = ("--latitude", LATITUDE, "--longitude", LONGITUDE)
 
@@ -119,4 +119,4 @@ def test_the_starter_is_built_with_and_without_each_site(tmp_path, monkeypatch):
         "without_a": ["b"],
         "without_b": ["a", "near"],
     }
-    assert {cell.source for cell in built["without_a"].cells if cell.lead_min == 10} == {"chain"}
+    assert {target.source for target in built["without_a"].targets if target.lead_min == 10} == {"chain"}

@@ -7,18 +7,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
-from edge.nowcast.forecaster import RULE
-from edge.nowcast.gate import GateRule
 from edge.nowcast.history import History
+from edge.nowcast.model.forecaster import RULE
+from edge.nowcast.model.gate import GateRule
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import brier_score
-from exporter.training import blend, boosting
-from exporter.training.cases import Site
-from exporter.training.compiling import convert
-from exporter.training.method import Method, Model
+from exporter.dataset.cases import SiteHistory
+from exporter.methods.blend import boosting, method
+from exporter.methods.compiling import convert
+from exporter.methods.method import Method, Model
 from exporter.training.trainer import Recipe, train_site
 from tests.exporter.training.conftest import site_of
-from tests.nowcast.weather import (
+from tests.support.weather import (
     LATITUDE,
     LONGITUDE,
     as_hourly_reports,
@@ -45,7 +45,7 @@ def logistic(*names, compiled_c=1.0):
 
     def fit(task):
         inputs, models = task.cases.columns(names), []
-        for cell, outcome in zip(task.cells, task.cases.outcomes_of(task.cells).T, strict=True):
+        for target, outcome in zip(task.targets, task.cases.outcomes_of(task.targets).T, strict=True):
             rows = ~np.isnan(outcome)
             used, compiled = (
                 make_pipeline(SimpleImputer(), LogisticRegression(C=c, max_iter=500)).fit(
@@ -56,7 +56,7 @@ def logistic(*names, compiled_c=1.0):
             models.append(
                 Model(
                     names,
-                    (cell,),
+                    (target,),
                     "probability",
                     used.predict_proba,
                     lambda m=compiled: convert(m, len(names)),
@@ -70,11 +70,13 @@ def logistic(*names, compiled_c=1.0):
 def test_an_hourly_archive_takes_its_short_leads_from_the_starter(hourly_training):
     manifest = hourly_training.manifest
     assert manifest.own_leads_min == (60, 120, 180, 360)
-    assert {(cell.lead_min, cell.source) for cell in manifest.cells if cell.event == "vis_lt_1000"} == {
+    assert {
+        (target.lead_min, target.source) for target in manifest.targets if target.event == "vis_lt_1000"
+    } == {
         *((lead_min, "starter") for lead_min in (10, 30)),
         *((lead_min, "site") for lead_min in manifest.own_leads_min),
     }
-    terms = manifest.presentation
+    terms = manifest.resolution
     assert (terms.basis, terms.cadence_min, terms.cap_m, terms.temperature_step_c) == (
         "visibility_m",
         60,
@@ -117,15 +119,16 @@ def test_a_site_model_copes_with_a_box_that_has_only_a_visibility_sensor(hourly_
 
 def test_skill_is_measured_out_of_fold_and_the_gate_loses_under_one_percent(hourly_training):
     cases, said = hourly_training.cases, hourly_training.out_of_fold
-    for cell in hourly_training.manifest.cells:
-        if cell.skill:
-            assert cell.skill.brier_skill > 0.1
-            happened = cases.outcomes_of([(cell.event, cell.lead_min)])[:, 0] == 1
+    for target in hourly_training.manifest.targets:
+        if target.skill:
+            assert target.skill.brier_skill > 0.1
+            happened = cases.outcomes_of([(target.event, target.lead_min)])[:, 0] == 1
             gated = (
-                said.decided_by[:, said.events.index(cell.event), said.leads_min.index(cell.lead_min)] == RULE
+                said.decided_by[:, said.events.index(target.event), said.leads_min.index(target.lead_min)]
+                == RULE
             )
             assert (happened & gated).sum() < 0.01 * happened.sum()
-    assert sum(cell.skill is not None for cell in hourly_training.manifest.cells) == 20
+    assert sum(target.skill is not None for target in hourly_training.manifest.targets) == 20
     assert (said.decided_by == RULE).mean() > 0.05
 
 
@@ -145,7 +148,7 @@ def test_a_few_clear_days_do_not_unlearn_fog(use_starter):
 
 
 def test_the_camera_warns_of_simulated_drifting_fog(monkeypatch):
-    monkeypatch.setattr(blend, "_STEPS", 320)
+    monkeypatch.setattr(method, "_STEPS", 320)
     monkeypatch.setattr(boosting, "_EXAMPLES", 10_000)
     nowcaster = nowcaster_of(
         train_site(site_of(with_drifting_fog(90)), Recipe(events=["vis_lt_1000"], leads_min=[30]))
@@ -180,7 +183,7 @@ def test_own_events_and_leads_with_rvr():
 @pytest.mark.parametrize("source", load_bundle(STARTER_PATH, False).manifest.sources, ids=lambda s: s.name)
 def test_training_never_leans_on_weights_that_saw_the_site(source):
     reports = as_hourly_reports(simulated_history(8))
-    site = Site("here", reports, round(source.latitude), round(source.longitude))
+    site = SiteHistory("here", reports, round(source.latitude), round(source.longitude))
     manifest = train_site(site, Recipe(method=Method("", lambda _: []), leads_min=[30, 60])).manifest
     inherited = {other.name for other in manifest.sources if other.through_starter}
     assert inherited
@@ -191,14 +194,14 @@ def test_another_method_is_calibrated_and_exported():
     training = train_site(
         site_of(simulated_history(40)), logistic("log_visibility", "spread_c", "hour_cosine")
     )
-    (cell,) = (cell for cell in training.manifest.cells if cell.skill)
-    assert (cell.source, len(training.manifest.graphs)) == ("site", 1)
-    assert cell.skill.brier_skill > 0.1
+    (target,) = (target for target in training.manifest.targets if target.skill)
+    assert (target.source, len(training.manifest.graphs)) == ("site", 1)
+    assert target.skill.brier_skill > 0.1
     said = nowcaster_of(training).predict(simulated_history(40))
-    assert said.probability.mean() == pytest.approx(cell.skill.events / cell.skill.cases, abs=0.02)
+    assert said.probability.mean() == pytest.approx(target.skill.events / target.skill.cases, abs=0.02)
 
 
-def test_a_cell_without_skill_uses_the_chain():
+def test_a_target_without_skill_uses_the_chain():
     def contrary(task):
         return fit(replace(task, cases=replace(task.cases, future_m=200_000 / task.cases.future_m)))
 
@@ -207,7 +210,7 @@ def test_a_cell_without_skill_uses_the_chain():
     training = train_site(
         site_of(simulated_history(40)), replace(recipe, method=replace(recipe.method, fit=contrary))
     )
-    assert {cell.source for cell in training.manifest.cells} == {"chain"}
+    assert {target.source for target in training.manifest.targets} == {"chain"}
     assert nowcaster_of(training).issue(steady_history(9, mor_m=200)).forecasts[0].decided_by == "fallback"
 
 
@@ -219,9 +222,9 @@ def test_a_graph_that_differs_from_its_model_is_not_exported():
 def test_a_hand_written_gate_gets_its_measured_rate():
     recipe = replace(logistic("spread_c"), gate=GateRule(5000, 95, None))
     training = train_site(site_of(simulated_history(40)), recipe)
-    (cell,) = (cell for cell in training.manifest.cells if cell.gate)
+    (target,) = (target for target in training.manifest.targets if target.gate)
     gated = training.out_of_fold.decided_by[:, 0, 0] == RULE
-    assert cell.gate.rate == pytest.approx(
+    assert target.gate.rate == pytest.approx(
         np.nanmean(training.cases.outcomes_of([("vis_lt_1000", 180)])[gated]), rel=0.1
     )
 

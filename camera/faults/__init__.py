@@ -1,0 +1,1 @@
+"""Frames that show a fault of the camera instead of the weather."""

@@ -1,0 +1,1 @@
+"""The camera's child process, its supervisor, and setting a camera up."""

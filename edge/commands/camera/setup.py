@@ -1,0 +1,174 @@
+"""The `fogwatch camera` commands for setting a camera up."""
+
+import importlib.util
+import re
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from edge.commands.options import EXISTING_FILE, config_option
+from edge.errors import UserError
+
+if TYPE_CHECKING:
+    from camera.results import Bound
+    from edge.cameras.supervisor import CameraSupervisor
+    from edge.config.tables import Config
+
+_direction_option = click.option(
+    "--direction", "directions", multiple=True, help="Only this view. May be given several times."
+)
+
+
+@click.command()
+@config_option
+@_direction_option
+@click.option(
+    "--around", type=click.IntRange(1, 36), help="First add this many views, evenly spaced from north."
+)
+@click.option(
+    "--add", is_flag=True, help="Add a further reference to views that have theirs, as for the night."
+)
+def capture(config_path: Path, directions: tuple[str, ...], around: int | None, add: bool) -> None:
+    """Capture the missing reference frames. Do it in clear air."""
+    from edge.config.loading import load_config
+
+    if around or add:
+        _require("tomlkit")
+    from edge.cameras import references
+
+    if around:
+        references.add_views_around(config_path, around)
+    supervisor, chosen = _supervisor(load_config(config_path), directions)
+    failed = []
+    with closing(supervisor):
+        for index, direction in enumerate(chosen):
+            try:
+                click.echo(references.capture(config_path, direction, supervisor, index, add))
+            except (OSError, ValueError) as failure:
+                click.echo(f"{direction}: {failure}", err=True)
+                failed.append(direction)
+    if failed:
+        raise OSError(f"no reference was captured for {', '.join(failed)}")
+
+
+@click.command()
+@config_option
+@_direction_option
+@click.option(
+    "--pictures", type=click.Path(file_okay=False, path_type=Path), help="Save annotated pictures here."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+def sweep(config_path: Path, directions: tuple[str, ...], pictures: Path | None, as_json: bool) -> None:
+    """Sweep once, as the service does, and show what the camera sees."""
+    import msgspec
+
+    from edge.config.loading import load_config
+
+    supervisor, _ = _supervisor(load_config(config_path), directions)
+    if pictures:
+        pictures.mkdir(parents=True, exist_ok=True)
+    with closing(supervisor):
+        outcome = supervisor.sweep(time.time(), None, clock_trusted=True)
+    if pictures:
+        for direction, picture in outcome.pictures.items():
+            (pictures / f"{direction}-annotated.jpg").write_bytes(picture)
+    result = outcome.sweep
+    if as_json:
+        click.echo(msgspec.json.encode(result))
+    else:
+        for seen in result.directions:
+            states = [mark.state for mark in seen.landmarks]
+            counts = ", ".join(f"{states.count(state)} {state}" for state in ("visible", "hidden", "unknown"))
+            _row(seen.direction, seen.visibility_m, seen.bound, seen.upper_m, seen.reason or counts)
+        towards = f"towards {result.minimum_direction}" if result.minimum_direction else ""
+        _row("minimum", result.minimum_m, result.minimum_bound, result.minimum_upper_m, towards)
+        _row("prevailing", result.prevailing_m, result.prevailing_bound, result.prevailing_upper_m, "")
+    if outcome.fault:
+        raise OSError(outcome.fault)
+
+
+@click.command()
+@config_option
+@click.option("--port", type=click.IntRange(0, 65_535), default=8081, show_default=True, help="On 127.0.0.1.")
+def edit(config_path: Path, port: int) -> None:
+    """Draw landmarks on the reference frames, in a browser."""
+    _require("aiohttp", "tomlkit")
+    import asyncio
+    from collections.abc import Sequence
+
+    from camera.editor.edits import Edit
+    from camera.editor.server import Editor
+    from edge.cameras.site_file import SiteFile
+
+    def save(view_index: int, edits: Sequence[Edit]) -> None:
+        file = SiteFile(config_path)
+        file.set_landmarks(view_index, edits)
+        file.save()
+
+    opened = SiteFile(config_path)
+    if not opened.views:
+        raise UserError(f"{config_path} has no views: add a [[camera.view]] with a direction and a reference")
+    site = opened.config.site
+    editor = Editor(
+        lambda: SiteFile(config_path).views, save, site.name or site.id, (site.latitude, site.longitude)
+    )
+    click.echo("Open this address in a browser. Ctrl-C stops the editor.", err=True)
+    with suppress(KeyboardInterrupt):
+        asyncio.run(editor.serve(port, click.echo))
+
+
+@click.command("import")
+@click.argument("xml_path", metavar="XML", type=EXISTING_FILE)
+@config_option
+@click.option("--frame-size", default="1920x1080", show_default=True, help="What the markers were placed on.")
+@click.option("--replace", is_flag=True, help="Replace the landmarks of views that have some.")
+def import_landmarks(xml_path: Path, config_path: Path, frame_size: str, replace: bool) -> None:
+    """Import landmarks from MicroStep-MIS Remote Observer."""
+    _require("tomlkit")
+    from edge.cameras.importing import import_markers
+
+    if not (size := re.fullmatch(r"([1-9]\d{2,4})x([1-9]\d{2,4})", frame_size.lower())):
+        raise UserError(f"--frame-size {frame_size} is not a width and height like 1920x1080")
+    click.echo("\n".join(import_markers(xml_path, config_path, (int(size[1]), int(size[2])), replace)))
+    click.echo("Markers are points, so check each box with `fogwatch camera edit`.", err=True)
+
+
+COMMANDS = (capture, edit, import_landmarks, sweep)
+
+
+def _require(*packages: str) -> None:
+    if missing := [package for package in packages if importlib.util.find_spec(package) is None]:
+        raise UserError(f"this needs {' and '.join(missing)}: install the extra fogwatch[display]")
+
+
+def _supervisor(config: "Config", directions: tuple[str, ...]) -> tuple["CameraSupervisor", list[str]]:
+    """A supervisor of just these views, and their names in its order."""
+    from msgspec.structs import replace
+
+    from edge.cameras.supervisor import CameraSupervisor
+
+    settings = config.camera
+    if settings is None or not settings.can_sweep:
+        raise UserError("there is no camera to use: give [camera] a source or folder, and a [[camera.view]]")
+    by_name = {view.direction.upper(): view for view in settings.view}
+    if unknown := [name for name in directions if name.upper() not in by_name]:
+        raise UserError(f"there is no view {unknown[0]}; there are: {', '.join(by_name)}")
+    views = [by_name[name] for name in dict.fromkeys(map(str.upper, directions))] or settings.view
+    # Without a sensor's word nothing is learned, so the service's learned references are only read.
+    supervisor = CameraSupervisor(
+        replace(settings, view=views), config.site.latitude, config.site.longitude, config.storage.directory
+    )
+    return supervisor, [view.direction for view in views]
+
+
+def _row(name: str, metres: float | None, bound: "Bound", upper_m: float | None, note: str) -> None:
+    if metres is None:
+        visibility = "unknown"
+    elif bound == "between":
+        visibility = f"{metres:.0f} to {upper_m:.0f} m"
+    else:
+        visibility = f"{bound.replace('_', ' ')} {metres:.0f} m"
+    click.echo(f"{name:<11} {visibility:<18} {note}".rstrip())

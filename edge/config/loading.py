@@ -1,0 +1,44 @@
+"""Reading site.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from edge.config.tables import Config, ConfigError
+
+MAX_CONFIG_BYTES = 2**20
+# tomllib's time and memory grow with the square of the number of parts in a dotted key.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
+
+def load_config(path: Path) -> Config:
+    def beside_file(kind: type, value: object) -> Path:
+        if not isinstance(value, str):
+            raise TypeError("Expected a path in quotes")
+        return path.absolute().parent / value
+
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{path}: larger than the 1 MB that a configuration may be")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if _ENDLESS_KEY.search(text):
+            raise ConfigError(f"{path}: nested too deeply")
+        tables = tomllib.loads(text)
+        config = msgspec.convert(tables, Config, dec_hook=beside_file)
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ConfigError(f"{path}: nested too deeply") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        message = str(error).replace("Object contains unknown field", "unknown key")
+        message = message.replace("Object missing required field", "missing key").replace("`$.", "`")
+        raise ConfigError(f"{path}: {message}") from None
+    sensors = [
+        sensor
+        if "://" in sensor.port
+        else msgspec.structs.replace(sensor, port=str(beside_file(Path, sensor.port)))
+        for sensor in config.sensor
+    ]
+    return msgspec.structs.replace(config, sensor=sensors)

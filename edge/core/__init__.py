@@ -1,0 +1,1 @@
+"""Readings to observation, nowcast and alerts. It performs no I/O, and time is an argument."""

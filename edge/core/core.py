@@ -1,0 +1,244 @@
+"""The box without its threads: inputs in, messages out. `run`, `replay` and the tests all drive this."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from edge.clock import Clock, epoch_s
+from edge.config.tables import Config
+from edge.core import inputs
+from edge.core.channel import LEAST_STALE_AFTER_S
+from edge.core.feeds import decode_feed
+from edge.core.forecasting import Forecasting
+from edge.core.health import HealthMonitor
+from edge.core.history_buffer import KEPT_S, HistoryBuffer, Row, unpack_history
+from edge.core.lifetimes import MINUTELY_LIFETIME_S, sweep_lifetime_s
+from edge.core.model import STILL_LOADING, LoadedModel
+from edge.core.observer import Observer
+from edge.core.payloads import CameraPayload, Message, Status
+from edge.nowcast.alerts.tracker import CameraEvidence
+from edge.nowcast.history import History
+from firmware_io.readings import Reading, Rejected
+from firmware_io.serial.line import Line
+
+Output = Message | Row  # a row is for the store
+
+# Threads stamp their inputs before they queue them, so these arrive slightly out of order.
+_DISORDER_S = 60
+
+
+class Core:
+    """Each method is a generator, so that an observation is on its way before the nowcast is worked out."""
+
+    def __init__(
+        self, config: Config, started: inputs.Started, clock: Clock, model: LoadedModel = STILL_LOADING
+    ) -> None:
+        self._config = config
+        self._clock = clock
+        self._now_s = now_s = epoch_s(started.time)
+        self._minute_s = _next_minute_s(now_s)
+        self._first_minute = True
+        self._has_observed = False
+        self._observer = Observer(config, now_s, clock.simulated)
+        self._history = HistoryBuffer()
+        self._forecasting = Forecasting(config, clock.simulated, model)
+        self._health = HealthMonitor(self._observer.sources, now_s, started.clock_trusted)
+        self._feeds = {feed.name: feed for feed in config.feed}
+        self._lines: dict[str, Line] = {}
+        self._line_mates: dict[str, list[str]] = {}
+        for sensors in config.lines.values():
+            line = Line(sensors)
+            for sensor in sensors:
+                self._lines[sensor.name] = line
+                self._line_mates[sensor.name] = [mate.name for mate in sensors]
+                self._observer.sources[sensor.name].explain_silence = line.trouble
+        self._bands: tuple[int, ...] = ()  # where the visibility lay among the thresholds at the last nowcast
+        history = unpack_history(started)
+        self._history.restore(history)
+        self._observer.restore(history, now_s)
+        self._observer.follow_sun(now_s, started.clock_trusted)
+        self._forecasting.restore(started.state)
+
+    @property
+    def next_due_s(self) -> float:
+        """When `advance` next has something to do."""
+        return min(self._minute_s, self._observer.stale_at_s)
+
+    def state(self, with_skill: bool) -> dict[str, bytes]:
+        """What the next start is to be given back."""
+        return self._forecasting.state(with_skill)
+
+    def announce(self) -> Iterator[Output]:
+        """Replace whatever an earlier run left on the broker with what is known now."""
+        yield self._status()
+        yield from self._nowcast()
+        yield from self._report_health(always=True)
+
+    def use(self, model: LoadedModel) -> Iterator[Output]:
+        self._forecasting.use(model)
+        if self._bands:
+            yield from self._nowcast()
+        yield from self._report_health(always=True)
+
+    def advance(self, now_s: float) -> Iterator[Output]:
+        """Do all that fell due before `now_s`."""
+        if now_s < self._now_s - _DISORDER_S * self._clock.speed:
+            self._shift(now_s - self._now_s)
+            yield from self._jump(now_s)
+        elif now_s > self._now_s + KEPT_S:
+            yield from self._jump(now_s)
+        while (due_s := self.next_due_s) < now_s:
+            self._now_s = max(self._now_s, due_s)
+            if due_s == self._minute_s:
+                yield from self._minute()
+            else:
+                yield from self._withdraw()
+        self._now_s = max(self._now_s, now_s)
+
+    def handle(self, item: inputs.Input) -> Iterator[Output]:
+        time_s = epoch_s(item.time)
+        if isinstance(item, inputs.ClockChanged):
+            yield from self._clock_changed(time_s, item)
+            return
+        if time_s != self._now_s:
+            yield from self.advance(time_s)
+        match item:
+            case inputs.SerialData() if item.sensor in self._lines:
+                for name, result in self._lines[item.sensor].feed(item.data.encode("latin-1"), time_s):
+                    yield from self._take(name, time_s, result, time_s)
+            case inputs.FeedMessage() if item.sensor in self._feeds:
+                decoded = decode_feed(self._feeds[item.sensor], item.payload, item.retained, time_s)
+                measured_s, result = (time_s, decoded) if isinstance(decoded, Rejected) else decoded
+                if isinstance(result, Reading):
+                    result = self._observer.sources[item.sensor].news(measured_s, result)
+                yield from self._take(item.sensor, time_s, result, measured_s)
+            case inputs.LinkChanged() if item.sensor in self._lines:
+                self._lines[item.sensor].reset()
+                for name in self._line_mates[item.sensor]:
+                    self._observer.sources[name].link_problem = item.problem
+            case inputs.Maintenance() if item.sensor in self._observer.sources:
+                self._observer.sources[item.sensor].maintain(time_s, item.duration_s)
+                yield from self._withdraw()
+            case inputs.Swept():
+                lifetime_s = sweep_lifetime_s(self._config)
+                self._observer.saw(item.sweep, time_s + lifetime_s)
+                self._health.saw(item)
+                stamp = self._forecasting.stamp(time_s, lifetime_s)
+                yield Message("camera", CameraPayload(**asdict(item.sweep), **stamp))
+                if self._nearby_fog():
+                    yield from self._nowcast()
+            case inputs.PartChanged():
+                self._health.parts[item.part] = item.problem
+            case inputs.DiskMeasured():
+                self._health.free_mb = item.free_mb
+        yield from self._report_health()
+
+    def _take(
+        self, name: str, time_s: float, result: Reading | Rejected, measured_s: float
+    ) -> Iterator[Output]:
+        if isinstance(result, Rejected):
+            self._observer.sources[name].reject(result)
+        elif self._observer.accept(name, measured_s, result):
+            if measured_s < time_s:  # it may have gone stale on its way
+                self._observer.expire(time_s)
+            yield Message("observation", self._observer.observation(time_s))
+            self._has_observed = True
+            if self._current_bands() != self._bands:
+                yield from self._nowcast()
+
+    def _withdraw(self) -> Iterator[Output]:
+        self._observer.expire(self._now_s)
+        yield Message("observation", self._observer.observation(self._now_s))
+        self._has_observed = True
+        if self._current_bands() != self._bands:
+            yield from self._nowcast()
+        yield from self._report_health()
+
+    def _minute(self) -> Iterator[Output]:
+        now_s, observer = self._now_s, self._observer
+        self._minute_s = _next_minute_s(now_s)
+        went_stale = observer.stale_at_s <= now_s
+        observer.follow_sun(now_s, self._health.clock_trusted)
+        observer.expire(now_s)
+        if went_stale or not (observer.mor(now_s) or self._awaits_first_frame()):
+            yield Message("observation", observer.observation(now_s))
+        row = observer.row(now_s)
+        history = self._history.ending_with(row)
+        yield from self._issue(history)
+        yield from self._forecasting.summaries(now_s, history, self._health.clock_trusted, self._first_minute)
+        self._first_minute = False
+        yield from self._report_health(always=True)
+        yield self._status()
+        yield row
+
+    def _nowcast(self) -> Iterator[Output]:
+        return self._issue(self._history.ending_with(self._observer.row(self._now_s)))
+
+    def _issue(self, history: History) -> Iterator[Output]:
+        self._bands = self._current_bands()
+        messages = self._forecasting.issue(
+            self._now_s, history, self._health.clock_trusted, self._nearby_fog()
+        )
+        return (m for m in messages if m.topic != "nowcast") if self._awaits_first_frame() else messages
+
+    def _awaits_first_frame(self) -> bool:
+        """Until it comes or is overdue, what an earlier run left on the broker can expire by itself."""
+        return not self._has_observed and self._now_s - self._health.started_s < LEAST_STALE_AFTER_S
+
+    def _current_bands(self) -> tuple[int, ...]:
+        thresholds_m = self._forecasting.thresholds_m
+        watched_m = self._observer.watched_m(self._now_s, self._forecasting.basis)
+        return tuple([bisect_right(thresholds_m, metres) for metres in watched_m])
+
+    def _nearby_fog(self) -> CameraEvidence | None:
+        """The worst that the camera, or a visibility sensor other than the site's, sees."""
+        evidence = [
+            CameraEvidence(mor_m, name, by_sensor=True)
+            for name, mor_m in self._observer.other_sensors_mor_m(self._now_s).items()
+            if mor_m is not None
+        ]
+        sweep = self._observer.sweep(self._now_s)
+        if sweep and sweep.minimum_direction and sweep.minimum_m is not None:
+            evidence.append(CameraEvidence(sweep.minimum_m, sweep.minimum_direction, sweep.closing_in))
+        return min(evidence, key=lambda seen: seen.effective_m, default=None)
+
+    def _clock_changed(self, time_s: float, change: inputs.ClockChanged) -> Iterator[Output]:
+        yield from self.advance(time_s - change.step_s)
+        self._health.clock_changed(change)
+        self._observer.follow_sun(time_s, change.trusted)
+        if change.step_s:
+            self._shift(change.step_s)
+            yield from self._jump(time_s)
+            yield Message("observation", self._observer.observation(time_s))
+        yield from self._report_health()
+
+    def _shift(self, step_s: float) -> None:
+        self._observer.shift(step_s)
+        self._forecasting.shift(step_s)
+        self._history.shift(self._health.started_s, step_s)
+        self._health.started_s += step_s
+
+    def _jump(self, now_s: float) -> Iterator[Output]:
+        """Carry on at another time, and say everything again, since all that was said bears the wrong one."""
+        self._now_s, self._minute_s, self._first_minute = now_s, _next_minute_s(now_s), True
+        self._observer.expire(now_s)
+        self._forecasting.clock_stepped()
+        yield from self.announce()
+
+    def _status(self) -> Message:
+        stamp = self._forecasting.stamp(self._now_s, MINUTELY_LIFETIME_S)
+        speed = self._clock.speed if self._clock.simulated else None
+        return Message(
+            "status", Status(state="online", name=self._config.site.name, clock_speed=speed, **stamp)
+        )
+
+    def _report_health(self, always: bool = False) -> Iterator[Output]:
+        model = self._forecasting.model.health
+        if self._health.changed(self._now_s, model) or always:
+            stamp = self._forecasting.stamp(self._now_s, MINUTELY_LIFETIME_S)
+            yield Message("health", self._health.report(self._now_s, model, stamp))
+
+
+def _next_minute_s(time_s: float) -> float:
+    return 60.0 * (time_s // 60 + 1)

@@ -1,0 +1,138 @@
+"""From the box's history to its nowcast, alert, outlook, skill and trend messages."""
+
+import logging
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from edge.clock import utc
+from edge.config.tables import Config
+from edge.core.lifetimes import MINUTELY_LIFETIME_S
+from edge.core.model import LoadedModel, fallback_model
+from edge.core.payloads import AlertPayload, Message, NowcastPayload, OutlookPayload, SkillPayload, Trend
+from edge.nowcast.alerts.tracker import Alert, AlertTracker, CameraEvidence
+from edge.nowcast.events import parse_event
+from edge.nowcast.forecasts import Nowcast
+from edge.nowcast.history import Floats, History
+from edge.nowcast.outlook.results import NO_LIBRARY, Outlook
+from edge.nowcast.skill import SkillTracker
+
+_OUTLOOK_EVERY_S = 3600
+_SKILL_EVERY_S = 1800
+_TREND_STEP_S = 300
+_TREND_SPAN_S = 6 * 3600
+
+log = logging.getLogger(__name__)
+
+
+class Forecasting:
+    def __init__(self, config: Config, simulated: bool, model: LoadedModel) -> None:
+        self._simulated = simulated
+        self._alert_event = config.alert.event
+        self._default_basis = config.model.basis or "mor_m"
+        self._alerts = AlertTracker(config.alert)
+        self._alert: Alert | None = None
+        self._alert_sent_s = -math.inf
+        self._skill = SkillTracker()
+        self.use(model)
+
+    def use(self, model: LoadedModel) -> None:
+        self.model = model
+        self._outlook: Outlook | None = None
+        self.basis = model.nowcaster.basis if model.nowcaster else self._default_basis
+        events = {self._alert_event, *(model.nowcaster.events if model.nowcaster else ())}
+        # An inclusive threshold is passed just above its value.
+        self.thresholds_m = sorted({e.threshold_m + 0.01 * e.inclusive for e in map(parse_event, events)})
+
+    def restore(self, state: dict[str, bytes]) -> None:
+        try:
+            if "alert" in state:
+                self._alerts.restore(msgspec.json.decode(state["alert"], type=Alert))
+        except ValueError as error:
+            log.warning("starting without the stored alert: %s", error)
+        try:
+            self._skill = SkillTracker(state.get("skill"))
+        except ValueError as error:
+            log.warning("starting without the stored scores: %s", error)
+
+    def state(self, with_skill: bool) -> dict[str, bytes]:
+        state = {"alert": msgspec.json.encode(self._alert)} if self._alert else {}
+        return state | {"skill": self._skill.state()} if with_skill else state
+
+    def shift(self, step_s: float) -> None:
+        self._alerts.shift(step_s)
+
+    def clock_stepped(self) -> None:
+        self._skill.forget_pending()
+        self._alert_sent_s = -math.inf
+
+    def stamp(self, now_s: float, lifetime_s: float) -> dict[str, Any]:
+        return {"time": utc(now_s), "expires": utc(now_s + lifetime_s), "simulated": self._simulated}
+
+    def issue(
+        self, now_s: float, history: History, clock_trusted: bool, nearby: CameraEvidence | None
+    ) -> Iterator[Message]:
+        stamp = self.stamp(now_s, MINUTELY_LIFETIME_S)
+        nowcast = self._nowcast(history, clock_trusted)
+        if nowcast.forecasts:
+            yield Message("nowcast", NowcastPayload(**asdict(nowcast), model=self.model.health.name, **stamp))
+        alert = self._alerts.update(history, nowcast, nearby)
+        if self._alert and alert.level != self._alert.level:
+            self._outlook = None  # it started from weather that has gone
+        if alert != self._alert or now_s - self._alert_sent_s > 30:
+            self._alert, self._alert_sent_s = alert, now_s
+            yield Message("alert", AlertPayload(**asdict(alert), **stamp))
+        self._skill.add(history, nowcast)
+
+    def summaries(
+        self, now_s: float, history: History, clock_trusted: bool, first: bool
+    ) -> Iterator[Message]:
+        """The slower topics. Call it on the minute."""
+        if first or now_s % _TREND_STEP_S == 0:
+            recent = history.between(now_s - _TREND_SPAN_S)
+            mor_m, visibility_m = (
+                _stepped(recent, recent.column(name)) for name in ("mor_m", "visibility_m")
+            )
+            stamp = self.stamp(now_s, 2.5 * _TREND_STEP_S)
+            yield Message(
+                "trend", Trend(step_min=_TREND_STEP_S // 60, mor_m=mor_m, visibility_m=visibility_m, **stamp)
+            )
+        due = first or now_s % _OUTLOOK_EVERY_S == 0
+        if due or not (self._outlook and self._outlook.hours):
+            before, self._outlook = self._outlook, self._look_ahead(history, clock_trusted)
+            if due or self._outlook != before:
+                stamp = self.stamp(now_s, 1.25 * _OUTLOOK_EVERY_S)
+                yield Message("outlook", OutlookPayload(**asdict(self._outlook), **stamp))
+        if first or now_s % _SKILL_EVERY_S == 0:
+            report = self._skill.report(now_s)
+            yield Message("skill", SkillPayload(**asdict(report), **self.stamp(now_s, 2.5 * _SKILL_EVERY_S)))
+
+    def _look_ahead(self, history: History, clock_trusted: bool) -> Outlook:
+        if self.model.outlook_forecaster is None:
+            return Outlook(reason=NO_LIBRARY if self.model.health.state == "ok" else "no model is loaded")
+        try:
+            return self.model.outlook_forecaster.issue(history, clock_trusted)
+        except Exception as error:  # as for the nowcast
+            return Outlook(reason=f"the model's past cases cannot be searched: {error}"[:200])
+
+    def _nowcast(self, history: History, clock_trusted: bool) -> Nowcast:
+        if self.model.nowcaster is None:
+            return Nowcast(self.basis, [], [])
+        try:
+            return self.model.nowcaster.issue(history, clock_trusted)
+        except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
+            log.exception("the model failed")
+            self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))
+            return self._nowcast(history, clock_trusted)
+
+
+def _stepped(history: History, metres: Floats) -> list[float | None]:
+    steps: list[float | None] = [None] * (_TREND_SPAN_S // _TREND_STEP_S + 1)
+    ages_s = history.time_s[-1] - history.time_s
+    on_step = (ages_s % _TREND_STEP_S == 0) & (metres >= 0)
+    for age_s, value in zip(ages_s[on_step].tolist(), metres[on_step].tolist(), strict=True):
+        steps[-1 - age_s // _TREND_STEP_S] = round(value)
+    return steps

@@ -1,0 +1,61 @@
+"""What the demo can put on: the simulated night, or a recording."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edge.clock import Clock, utc
+from edge.config.loading import load_config
+from edge.config.tables import Config
+from edge.demo import night
+from edge.demo.simulation import Simulation
+from edge.errors import UserError
+from edge.recording.playback import Burst, Selection, read_bursts, survey
+
+_DURATION_S = 120
+_FASTEST_BY_DEFAULT = 2000
+
+
+class Show(NamedTuple):
+    introduction: str
+    config: Config
+    bursts: Iterable[Burst]
+    start_s: float
+    speed: float
+    camera: Callable[[Clock], AbstractContextManager[None]] | None = None
+
+
+def simulated_show(directory: Path, speed: float | None) -> Show:
+    speed = speed or _default_speed(night.END_S - night.START_S)
+    simulation = Simulation(directory, speed)
+    introduction = (
+        f"A simulated September night at {speed:g} times real time, through the real service.\n"
+        "An FD12 and a weather sensor send on pseudo-terminals, and a camera looks in eight directions."
+    )
+    return Show(introduction, simulation.config, simulation.bursts(), night.START_S, speed, simulation.camera)
+
+
+def recorded_show(selection: Selection, config_path: Path, speed: float | None) -> Show:
+    config, contents = load_config(config_path), survey(selection)
+    left_out = sorted(contents.bytes_by_sensor.keys() - config.source_names)
+    if len(left_out) == len(contents.bytes_by_sensor):
+        raise UserError(f"{config_path} names none of the recording's sensors: {left_out}")
+    speed = speed or _default_speed(contents.duration_s)
+    introduction = (
+        f"{selection.path.name} from {utc(contents.start_s):%Y-%m-%d %H:%M}, at {speed:g} times real time."
+    )
+    if left_out:
+        introduction += f"\nLeft out, because {config_path} does not name them: {left_out}"
+    sensors = [
+        replace(sensor, interval_s=sensor.interval_s or contents.usual_intervals_s.get(sensor.name))
+        for sensor in config.sensor
+    ]
+    config = replace(config, sensor=sensors, camera=None)  # the site's camera shows today, not that day
+    return Show(introduction, config, read_bursts(selection), contents.start_s, speed)
+
+
+def _default_speed(duration_s: float) -> int:
+    return min(max(round(duration_s / _DURATION_S), 1), _FASTEST_BY_DEFAULT)

@@ -1,0 +1,71 @@
+"""How far the box can be trusted, from `health` and `skill`."""
+
+from msgspec import Struct
+
+from edge.core.payloads import Health, SkillPayload
+from edge.display.words import limit_words, span_words
+from edge.nowcast.alerts.reasons import duration_words
+from edge.nowcast.skill import TargetSkill
+
+_HEADLINE_LEAD_MIN = 30
+
+
+class Condition(Struct):
+    well: bool
+    summary: str
+    parts: list[tuple[str, str, str]]  # name, state and detail
+
+
+class EventScores(Struct):
+    summary: str
+    leads: list[list[str]]  # lead, then hits, false alarms and CSI, each of the forecast and of persistence
+
+
+def condition_panel(health: Health) -> Condition:
+    problems = dict(health.problems)
+    summary = "; ".join(f"{part}: {problem}" for part, problem in problems.items())
+    parts: list[tuple[str, str, str]] = []
+    for sensor in health.sensors:
+        problems.pop(f"sensor {sensor.name}", None)
+        counts = f"{sensor.frames} frames, {sum(sensor.errors.values())} rejected"
+        parts.append((sensor.name, sensor.state, sensor.problem or counts))
+    parts.append(("model", health.model.state, problems.pop("model", "") or health.model.name or ""))
+    parts += [(part, "problem", problem) for part, problem in problems.items()]
+    parts.append(("service", "ok", f"running for {span_words(health.uptime_s)}"))
+    working = sum(sensor.state == "ok" for sensor in health.sensors)
+    return Condition(
+        well=not summary and working == len(health.sensors),
+        summary=summary or f"{working} of {len(health.sensors)} sensors working",
+        parts=parts,
+    )
+
+
+def scores_panel(skill: SkillPayload) -> dict[str, EventScores]:
+    by_event: dict[str, list[TargetSkill]] = {}
+    for target in sorted(skill.recent, key=lambda target: target.lead_min):
+        by_event.setdefault(target.event, []).append(target)
+    return {
+        event: EventScores(_summary(targets, skill.window_days), [_row(target) for target in targets])
+        for event, targets in by_event.items()
+    }
+
+
+def _summary(targets: list[TargetSkill], window_days: int) -> str:
+    target = min(targets, key=lambda target: abs(target.lead_min - _HEADLINE_LEAD_MIN))
+    limit = limit_words(target.event)
+    if not target.events:
+        return f"No case of {limit} to score in the last {window_days} days"
+    return (
+        f"Last {window_days} days, {limit} in {duration_words(target.lead_min)}: "
+        f"CSI {_percent(target.forecast.csi)}, persistence {_percent(target.persistence.csi)}"
+    )
+
+
+def _row(target: TargetSkill) -> list[str]:
+    ours, theirs = target.forecast, target.persistence
+    scores = (ours.pod, theirs.pod, ours.far, theirs.far, ours.csi, theirs.csi)
+    return [duration_words(target.lead_min), *map(_percent, scores)]
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.0f} %"

@@ -1,0 +1,78 @@
+"""All the checks, in order."""
+
+import os
+import pwd
+from collections.abc import Callable, Iterator
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from edge.config.loading import load_config
+from edge.config.tables import Config
+from edge.doctor import instruments, machine, service
+from edge.doctor.broker import check_broker
+from edge.doctor.findings import Finding
+from edge.doctor.published import check_published, is_online
+
+
+def examine(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
+    """`say` is told before a long wait."""
+    user = pwd.getpwuid(os.geteuid()).pw_name
+    try:
+        config = load_config(config_path)
+    except ValueError as mistake:
+        yield Finding("fault", "configuration", str(mistake))
+        return
+    except OSError as error:
+        remedy = "let everyone read it, since it holds no secret"
+        yield Finding(
+            "fault", "configuration", f"{user} cannot read {config_path} ({error.strerror}): {remedy}"
+        )
+        return
+    yield _judge_config(config, user)
+    yield from machine.check_secrets(config)
+    if service.is_installed(config_path):
+        yield from service.check_unit(config)
+
+    process = service.running_process(config_path)
+    broker, published = check_broker(config, service_runs=process is not None)
+    own = [
+        *broker,
+        machine.check_clock(config),
+        *machine.check_storage(config, user),
+        machine.check_model(config),
+    ]
+    yield from own
+    yield from instruments.check_port_names(config)
+    if process:
+        yield Finding("ok", "service", f"runs as process {process}")
+        faulty = {finding.part for finding in own if finding.level == "fault"}
+        yield from (found for found in check_published(config, published) if found.part not in faulty)
+        return
+    if is_online(published):
+        remedy = "give each box its own id, or they will push each other off the broker"
+        yield Finding("fault", "service", f"another box is online as {config.site.id}: {remedy}")
+    yield Finding("warning", "service", "not running: start it with `sudo systemctl start fogwatch`")
+    yield from _try_instruments(config, wait_s, say)
+
+
+def _judge_config(config: Config, user: str) -> Finding:
+    if config.visibility_sensor:
+        return Finding("ok", "configuration", f"site {config.site.id}, checked as the user {user}")
+    remedy = "add a [[sensor]] that does, as `fogwatch probe` prints it"
+    if config.camera and config.camera.can_sweep:
+        return Finding("warning", "configuration", f"only the camera measures visibility: {remedy}")
+    return Finding("fault", "configuration", f"nothing measures visibility: {remedy}")
+
+
+def _try_instruments(config: Config, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
+    if config.sensor:
+        say(f"Listening to the sensors for up to {wait_s:g} s.")
+        with ThreadPool(len(config.lines)) as pool:  # unlike an executor, it does not outlast Ctrl-C
+            for found in pool.imap(partial(instruments.check_port, wait_s=wait_s), config.lines.values()):
+                yield from found
+    for feed in config.feed:
+        yield Finding("warning", f"sensor {feed.name}", "a feed is checked only while the service runs")
+    if config.camera and config.camera.can_sweep:
+        say("Sweeping the camera once.")
+        yield instruments.check_camera(config)

@@ -1,0 +1,1 @@
+"""From probabilities and measurements to alert levels, with their reasons."""

@@ -1,0 +1,1 @@
+"""From features to probabilities: the gate, the graphs, the Markov chain and the calibration."""

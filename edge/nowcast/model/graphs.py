@@ -1,0 +1,73 @@
+"""Running a bundle's ONNX graphs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.nowcast.features.catalogue import feature_columns
+from edge.nowcast.features.resolution import Singles
+from edge.nowcast.history import Floats
+from edge.nowcast.model.manifest import Graph
+
+_SUREST = 1e-6
+
+
+def log_odds(probability: Floats) -> Floats:
+    bounded = np.minimum(np.maximum(probability, _SUREST), 1 - _SUREST)
+    return np.asarray(np.log(bounded / (1 - bounded)))
+
+
+def probability_of(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def open_graph(model: bytes) -> Callable[[Singles], Any]:
+    """A function from the graph's input to its last output. It uses one thread, which never spins."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False
+    options.log_severity_level = 4  # failures are raised, so they need not be printed as well
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    input_name, outputs = session.get_inputs()[0].name, [session.get_outputs()[-1].name]
+    return lambda features: session.run(outputs, {input_name: features})[0]
+
+
+class Scorer:
+    """The weighted mean of several graphs' log-odds in each target; zero where no graph covers it."""
+
+    def __init__(
+        self, graphs: Sequence[tuple[Graph, Callable[[Singles], Any]]], targets: Sequence[tuple[str, int]]
+    ) -> None:
+        position = {target: index for index, target in enumerate(targets)}
+        self._graphs = [
+            (
+                graph,
+                run,
+                feature_columns(graph.features),
+                np.array([position[target] for target in graph.targets]),
+            )
+            for graph, run in graphs
+        ]
+        self._weights = np.zeros(len(targets))
+        for graph, _, _, covered in self._graphs:
+            self._weights[covered] += graph.weight
+        self.covered = self._weights > 0
+        self._weights[~self.covered] = 1
+
+    def __call__(self, features: Singles, settled: NDArray[np.bool_] | None = None) -> Floats:
+        """[row, target] from all the features. A graph skips rows where its targets are all settled."""
+        total = np.zeros((len(features), len(self._weights)))
+        every_row = np.arange(len(features))
+        for graph, run, columns, covered in self._graphs:
+            rows = every_row if settled is None else every_row[~settled[:, covered].all(axis=1)]
+            if len(rows):
+                output = np.asarray(run(features[rows].take(columns, axis=1)), np.float64)
+                output = output.reshape(len(rows), -1)[:, -len(covered) :]
+                scores = output if graph.output == "log_odds" else log_odds(output)
+                total[rows[:, None], covered] += graph.weight * scores
+        return total / self._weights

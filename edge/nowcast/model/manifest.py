@@ -1,0 +1,102 @@
+"""What a bundle says about itself: `manifest.json`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edge.nowcast.features.resolution import ObservationResolution
+from edge.nowcast.forecasts import Basis
+from edge.nowcast.model.gate import GateRule
+
+FORMAT_VERSION = 1
+STORED_NAMES = {"targets": "cells", "resolution": "presentation"}  # as the bundle format spells them
+MAX_EVENTS = 24
+MAX_LEADS = 24
+MAX_LEAD_MIN = 1440
+
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Lead = Annotated[int, Meta(ge=0, le=MAX_LEAD_MIN)]
+
+
+class Source(Struct, frozen=True):
+    """Observations that a bundle's weights have seen."""
+
+    name: str
+    latitude: float
+    longitude: float
+    first_s: int
+    last_s: int
+    rows: int
+    credit: str = ""
+    through_starter: bool = False
+
+    def is_near(self, latitude: float, longitude: float) -> bool:
+        """Within a degree: the same site, however roughly placed, or one that shares its weather."""
+        return abs(latitude - self.latitude) <= 1 and abs((longitude - self.longitude + 180) % 360 - 180) <= 1
+
+
+class Graph(Struct, frozen=True, rename=STORED_NAMES):
+    """An ONNX member. It takes float [row, feature]; the last columns of its last output are its targets."""
+
+    member: str
+    features: tuple[str, ...]
+    targets: tuple[tuple[str, int], ...]  # event and lead
+    output: Literal["log_odds", "probability"]
+    weight: Annotated[float, Meta(gt=0)] = 1  # in the mean of the log-odds, where graphs share a target
+
+
+class Skill(Struct, frozen=True):
+    """Measured out of fold in training."""
+
+    cases: int
+    events: int
+    brier_skill: float  # over the two-state Markov chain
+    csi: float
+    csi_persistence: float
+
+
+class TargetModel(Struct, frozen=True):
+    """How one event at one lead is forecast."""
+
+    event: str
+    lead_min: Lead
+    source: Literal["site", "starter", "chain"]
+    chain: tuple[Probability, ...]  # the event's frequency, by how many of the thresholds's events hold now
+    calibration: tuple[float, float, float] = (0, 1, 0)  # log-odds = a × graphs' + b × chain's + c
+    threshold: Probability = 0.5
+    gate: GateRule | None = None
+    skill: Skill | None = None
+
+
+class Manifest(Struct, frozen=True, kw_only=True, rename=STORED_NAMES):
+    format_version: int = FORMAT_VERSION
+    name: str
+    method: str
+    seed: int
+    latitude: float | None  # the starter belongs to no site
+    longitude: float | None
+    sources: tuple[Source, ...]
+    resolution: ObservationResolution
+    events: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_EVENTS)]
+    leads_min: Annotated[tuple[Lead, ...], Meta(min_length=1, max_length=MAX_LEADS)]
+    own_leads_min: tuple[int, ...]  # those that the site's own observations support
+    targets: tuple[
+        TargetModel, ...
+    ]  # the whole thresholds, which has more rungs than the events, at each lead
+    graphs: tuple[Graph, ...] = ()
+    settings: dict[str, str] = {}  # the method's, for the record
+    checksums: dict[str, str] = {}  # SHA-256 of every other member
+
+    @property
+    def basis(self) -> Basis:
+        return self.resolution.basis
+
+    def sources_overlapping(
+        self, latitude: float, longitude: float, from_s: float, until_s: float
+    ) -> list[Source]:
+        """What the weights have seen of this place and period. Scores on it are not independent."""
+        return [
+            source
+            for source in self.sources
+            if source.is_near(latitude, longitude) and source.last_s >= from_s and source.first_s < until_s
+        ]

@@ -1,0 +1,1 @@
+"""The 12-hour outlook from the most similar past cases (analogs)."""

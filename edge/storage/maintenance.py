@@ -1,0 +1,49 @@
+"""Marks that `fogwatch maintenance` leaves for the service: one small file for each sensor."""
+
+import os
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+
+from edge.config.tables import Config
+
+# After a power cut a box resumes from the time that it saves hourly. A clock still further behind is not set,
+# and would bring back a mark that ran out long ago.
+_CLOCK_MAY_LAG_S = 3600
+
+
+class Mark(msgspec.Struct, frozen=True):
+    from_s: float
+    duration_s: float
+
+    def left_s(self) -> float:
+        """Never more than was asked for, whatever the clock has done since."""
+        age_s = time.time() - self.from_s
+        return 0 if age_s < -_CLOCK_MAY_LAG_S else max(self.duration_s - max(age_s, 0), 0)
+
+
+def _path(config: Config, sensor: str) -> Path:
+    return config.storage.directory / f"maintenance-{quote(sensor, safe='')}.json"
+
+
+def write_mark(config: Config, sensor: str, duration_s: float) -> None:
+    path = _path(config, sensor)
+    draft = path.with_suffix(".new")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft.unlink(missing_ok=True)
+    with draft.open("xb") as file:  # never through a link, since this may run as root
+        file.write(msgspec.json.encode(Mark(time.time(), duration_s)))
+        os.fchmod(file.fileno(), 0o644)
+    draft.replace(path)
+
+
+def read_marks(config: Config) -> dict[str, Mark]:
+    marks = {}
+    for sensor in config.source_names:
+        try:
+            marks[sensor] = msgspec.json.decode(_path(config, sensor).read_bytes(), type=Mark)
+        except (OSError, msgspec.DecodeError):
+            continue
+    return marks

@@ -1,1 +1,0 @@
-"""Building the outlook's case library, and verifying it."""

@@ -1,1 +1,0 @@
-"""Methods side by side on the same rows: what `compare` runs and scores."""

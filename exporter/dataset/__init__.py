@@ -1,0 +1,1 @@
+"""From tables to cases: pairing with outcomes, folds and fog events."""

@@ -1,0 +1,152 @@
+"""Training cases: the features of each observation, and what followed it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.nowcast.features.catalogue import FEATURES, feature_columns
+from edge.nowcast.features.computation import compute_features
+from edge.nowcast.features.resolution import SERIES, ObservationResolution, Singles, present, runway_range_m
+from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.model.manifest import Source
+from edge.nowcast.model.thresholds import SUBJECTS, Thresholds
+from exporter.dataset.resolution import FINEST_CADENCE_MIN
+
+Rows = NDArray[np.intp]
+
+FOLDS = 4
+_BLOCK_S = 14 * 86_400
+# Special reports give a few pairs at any lead, but only when the weather changes, so they would mislead.
+_LEAST_PAIRED_SHARE = 0.2
+AIR = ("log_visibility", "log_spread", "log_ceiling", "log_wind_speed")
+
+
+@dataclass(frozen=True)
+class SiteHistory:
+    name: str
+    history: History
+    latitude: float
+    longitude: float
+    credit: str = ""
+
+    @property
+    def source(self) -> Source:
+        first_s, last_s = self.history.time_s[[0, -1]].tolist()
+        return Source(
+            self.name, self.latitude, self.longitude, first_s, last_s, len(self.history), self.credit
+        )
+
+
+@dataclass(frozen=True)
+class Cases:
+    thresholds: Thresholds
+    leads_min: tuple[int, ...]
+    time_s: Times
+    features: Singles  # [row, feature], all of feature_table.FEATURES
+    future_m: Singles  # [row, lead, subject]: visibility and RVR at the valid time; NaN if not observed
+    future_air: Singles  # [row, lead, AIR]
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def rows(self, selection: Rows | NDArray[np.bool_]) -> "Cases":
+        return replace(
+            self,
+            time_s=self.time_s[selection],
+            features=self.features[selection],
+            future_m=self.future_m[selection],
+            future_air=self.future_air[selection],
+        )
+
+    def columns(self, names: Sequence[str]) -> Singles:
+        return self.features.take(feature_columns(names), axis=1)
+
+    @property
+    def targets(self) -> list[tuple[str, int]]:
+        """Event and lead of each column of `outcomes`."""
+        return [(event, lead_min) for event in self.thresholds.names for lead_min in self.leads_min]
+
+    @cached_property
+    def outcomes(self) -> Singles:
+        """[row, target]: 1 or 0, and NaN where the subject is unknown at the issue or the valid time."""
+        later_m = self.future_m[:, :, self.thresholds.subjects]
+        unknown = np.isnan(later_m + self.thresholds.present_m(self.features)[:, None])
+        outcomes = np.where(unknown, np.float32("nan"), self.thresholds.holds(later_m))
+        return outcomes.transpose(0, 2, 1).reshape(len(self), len(self.targets))
+
+    def outcomes_of(self, targets: Sequence[tuple[str, int]]) -> Singles:
+        return self.outcomes.take(np.array([*map(self.targets.index, targets)], np.intp), axis=1)
+
+    @property
+    def observed_leads_min(self) -> tuple[int, ...]:
+        observed = np.asarray(np.isfinite(self.future_m).any(axis=(0, 2)))
+        return tuple(lead_min for lead_min, seen in zip(self.leads_min, observed, strict=True) if seen)
+
+    @cached_property
+    def interest(self) -> Floats:
+        """[row]: how often to draw a case when sampling. Most are dry and clear, and teach little."""
+        visibility_m, humidity_pct = self.columns(["visibility_m", "humidity_pct"]).T
+        later_m = np.fmin.reduce(self.future_m[:, :, 0], axis=1)
+        murky = (humidity_pct >= 88) | (later_m < 8000)
+        return np.select([np.fmin(visibility_m, later_m) < 3000, murky], [1, 0.4], 0.15)
+
+    @cached_property
+    def holds_now(self) -> NDArray[np.bool_]:
+        """[row, target]"""
+        observed_m = self.columns(["visibility_m", "rvr_m"])[:, self.thresholds.subjects]
+        return self.thresholds.holds(observed_m).repeat(len(self.leads_min), axis=1)
+
+    @cached_property
+    def observed_features(self) -> tuple[str, ...]:
+        """The features that vary here, and are known often enough to learn from."""
+        known = np.isfinite(self.features).mean(0) > 0.02
+        varies = np.fmax.reduce(self.features) > np.fmin.reduce(self.features)
+        return tuple(feature.name for feature, keep in zip(FEATURES, known & varies, strict=True) if keep)
+
+
+def build_cases(
+    site: SiteHistory, resolution: ObservationResolution, thresholds: Thresholds, leads_min: Sequence[int]
+) -> Cases:
+    history = site.history
+    observed = np.flatnonzero(np.isfinite(history.column(resolution.basis)))
+    observed_s = history.time_s[observed]
+    _, firsts = np.unique(observed_s // (60 * FINEST_CADENCE_MIN), return_index=True)
+    time_s = observed_s[firsts]
+    features = compute_features(history, observed[firsts], resolution, site.latitude, site.longitude)
+
+    visibility_m = history.column(resolution.basis)
+    subjects_m = np.column_stack((visibility_m, runway_range_m(history.column("rvr_m"), visibility_m)))
+    air = present(history, observed, resolution)[:-1, [*map(list(SERIES).index, AIR)]]
+    future_m = np.full((len(time_s), len(leads_min), len(SUBJECTS)), np.nan, np.float32)
+    future_air = np.full((len(time_s), len(leads_min), len(AIR)), np.nan, np.float32)
+    for index, lead_min in enumerate(leads_min):
+        valid_s = time_s + 60 * lead_min
+        nearest = np.searchsorted((observed_s[1:] + observed_s[:-1]) / 2, valid_s)
+        paired = np.abs(observed_s[nearest] - valid_s) <= min(10 * lead_min, 600)
+        if paired.mean() >= _LEAST_PAIRED_SHARE:
+            future_m[paired, index] = subjects_m[observed[nearest[paired]]]
+            future_air[paired, index] = air[nearest[paired]]
+    return Cases(thresholds, tuple(leads_min), time_s, features, future_m, future_air)
+
+
+def join_cases(parts: Sequence[Cases]) -> Cases:
+    return replace(
+        parts[0],
+        time_s=np.concatenate([part.time_s for part in parts]),
+        features=np.concatenate([part.features for part in parts]),
+        future_m=np.concatenate([part.future_m for part in parts]),
+        future_air=np.concatenate([part.future_air for part in parts]),
+    )
+
+
+def folds(cases: Cases, count: int = FOLDS) -> Iterator[tuple[Rows, Rows]]:
+    """Rows to fit and rows to hold out, in alternating fortnights, so that no fog teaches its own test."""
+    elapsed_s = cases.time_s - cases.time_s[0]
+    block_s = min(_BLOCK_S, elapsed_s[-1] // (2 * count) + 1)
+    at_issue = elapsed_s // block_s % count
+    at_valid = (elapsed_s + min(60 * max(cases.leads_min), block_s)) // block_s % count
+    for fold in np.unique(at_issue):
+        yield np.flatnonzero((at_issue != fold) & (at_valid != fold)), np.flatnonzero(at_issue == fold)

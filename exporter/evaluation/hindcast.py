@@ -1,0 +1,121 @@
+"""A bundle's forecasts over a period, and the observations that judge them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.nowcast.alerts.selection import observed_column
+from edge.nowcast.events import Event
+from edge.nowcast.features.resolution import runway_range_m
+from edge.nowcast.forecasts import Basis
+from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.model.forecaster import Predictions
+from edge.nowcast.scores import Flags
+
+Rows = NDArray[np.intp]
+
+DAY_S = 86_400
+_JITTER_S = 59
+# Special reports give a few pairs at any lead, but only when the weather changes.
+_LEAST_PAIRED_SHARE = 0.2
+_LEAST_PAST_S = 270 * DAY_S
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Rows of the archive that have an observation one lead later, and the event's state at both."""
+
+    rows: Rows
+    valid_s: Times
+    now: Flags
+    observed: Flags
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, keep: Flags) -> "Pairs":
+        return Pairs(self.rows[keep], self.valid_s[keep], self.now[keep], self.observed[keep])
+
+
+@dataclass(frozen=True)
+class Hindcast:
+    history: History  # the archive's rows that have a visibility; references are fitted on the early ones
+    start: int  # the first row that was forecast
+    predictions: Predictions
+    basis: Basis
+    longitude: float
+
+    @property
+    def period(self) -> slice:
+        return slice(self.start, None)
+
+    @property
+    def time_s(self) -> Times:
+        return self.predictions.time_s
+
+    @cached_property
+    def cadence_s(self) -> float:
+        return float(np.median(np.diff(self.time_s)))
+
+    @property
+    def longest_gap_s(self) -> float:
+        """Rows farther apart than this say nothing of the time between them."""
+        return max(1.5 * self.cadence_s, 3600)
+
+    @property
+    def has_past(self) -> bool:
+        """Whether enough precedes the period to fit the references on."""
+        return bool(self.time_s[0] - self.history.time_s[0] >= _LEAST_PAST_S)
+
+    @cached_property
+    def day(self) -> Rows:
+        """Each forecast's day among those with data. Days start at solar noon, so no night is cut in two."""
+        days = (self.time_s + round(240 * self.longitude) + DAY_S // 2) // DAY_S
+        return np.unique(days, return_inverse=True)[1]
+
+    @property
+    def days(self) -> int:
+        return int(self.day[-1]) + 1
+
+    def metres(self, event: Event) -> Floats:
+        """What the event is about, in every row of the archive."""
+        column = observed_column(event, self.basis)
+        if column == "rvr_m":
+            return runway_range_m(self.history.column(column), self.history.column(self.basis))
+        return self.history.column(column)
+
+    def probability(self, event: str, lead_min: int) -> Floats:
+        return self.predictions.probability[:, *self.target(event, lead_min)]
+
+    def predicted(self, event: str, lead_min: int) -> Flags:
+        return self.predictions.predicted[:, *self.target(event, lead_min)]
+
+    def target(self, event: str, lead_min: int) -> tuple[int, int]:
+        return self.predictions.events.index(event), self.predictions.leads_min.index(lead_min)
+
+    @cached_property
+    def later_rows(self) -> dict[int, tuple[Rows, Rows]]:
+        """Issue and valid rows, for each lead that the archive's cadence can judge."""
+        time_s = self.history.time_s
+        midpoints_s = (time_s[1:] + time_s[:-1]) / 2
+        found = {}
+        for lead_min in filter(None, self.predictions.leads_min):
+            nearest = np.searchsorted(midpoints_s, time_s + 60 * lead_min)
+            paired = np.abs(time_s[nearest] - time_s - 60 * lead_min) <= _JITTER_S
+            if paired[self.period].mean() >= _LEAST_PAIRED_SHARE:
+                found[lead_min] = np.flatnonzero(paired), nearest[paired]
+        return found
+
+    def pairs(self, event: Event, lead_min: int) -> tuple[Pairs, Pairs]:
+        """The pairs to score, with rows counted from the period's start, and those to fit references on."""
+        metres, (rows, later) = self.metres(event), self.later_rows[lead_min]
+        known = np.isfinite(metres[rows] + metres[later])
+        rows, later = rows[known], later[known]
+        holds = event.holds(metres)
+        every = Pairs(rows - self.start, self.history.time_s[later], holds[rows], holds[later])
+        scored = every.where(rows >= self.start)
+        past = every.where(every.valid_s < self.time_s[0])
+        scored = scored.where(np.isfinite(self.probability(event.name, lead_min)[scored.rows]))
+        return scored, past if self.has_past and len(past) else every

@@ -1,0 +1,1 @@
+"""Verification of one bundle on one period."""

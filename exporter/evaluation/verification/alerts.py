@@ -1,0 +1,202 @@
+"""What the tower would have seen: the box's own alert tracker, run over the period and scored by episode."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+from msgspec import Struct, ValidationError, convert, structs
+from numpy.typing import NDArray
+
+from edge.errors import UserError
+from edge.nowcast.alerts.selection import Subject, choose_subject
+from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker, CameraEvidence, urgency
+from edge.nowcast.events import parse_event
+from edge.nowcast.history import Floats, Times
+from edge.nowcast.scores import ratio
+from exporter.dataset.fog_events import FogEvents, find_fog_events
+from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
+from exporter.evaluation.hindcast import DAY_S, Hindcast
+
+RANKS = {"unknown": -1, "none": 0, "watch": 1, "warning": 2, "active": 3}
+LEAST_NOTICE_MIN = 10
+_MONTH_S = 30.44 * DAY_S
+_WATCH_FRACTIONS = (0.05, 0.1, 0.2, 0.4)
+_MIST_LIMITS_M = (1000, 2000, 5000)
+_MOST_MISSES = 6
+
+
+class TierScores(Struct, frozen=True):
+    """A tier stands for itself and the levels above it."""
+
+    announced: int
+    announced_share: Estimate
+    median_notice_min: float  # of the announced onsets
+    episodes: int
+    false_episodes: int
+    false_episodes_a_month: Estimate
+    standing_share: float  # of the time without fog
+    onset: float  # by row, at the alert's longest lead
+
+
+class Miss(Struct, frozen=True):
+    onset: datetime
+    duration_min: int
+    lowest_m: float
+
+
+class AlertScores(Struct, frozen=True):
+    settings: AlertSettings
+    note: str | None
+    months: float
+    onsets: int
+    watch: TierScores
+    warning: TierScores
+    by_watch_fraction: dict[float, TierScores]
+    by_mist_limit_m: dict[int, TierScores]  # a watch whenever the visibility is under a limit, with no model
+    worst_misses: list[Miss]
+
+
+@dataclass(frozen=True)
+class AlertLevels:
+    rank: NDArray[np.int8]
+    episode_s: Times  # the start of the standing episode, or 0
+
+
+def alert_settings(
+    given: dict[str, object], events: Sequence[str], leads_min: Iterable[int]
+) -> AlertSettings:
+    """The box's defaults, bent to the events and leads that can be judged, under what the user gave."""
+    usual = AlertSettings()
+    fitting = {
+        "event": usual.event if usual.event in events else events[0],
+        "max_lead_min": max(usual.max_lead_min, min(leads_min)),
+    }
+    try:
+        return convert(fitting | given, AlertSettings)
+    except ValidationError as mistake:
+        raise UserError(f"the alert cannot be set so: {str(mistake).replace('$.', '')}") from None
+
+
+class AlertHindcast:
+    def __init__(self, hindcast: Hindcast, settings: AlertSettings) -> None:
+        self.hindcast, self.settings = hindcast, settings
+        self.event = parse_event(settings.event)
+        if self.event.subject == "rvr" and np.isnan(hindcast.history.column("rvr_m")).all():
+            raise UserError(
+                "the archive has no RVR: give one with an rvr_m column, or an --event on visibility"
+            )
+        predictions = hindcast.predictions
+        self.subject: Subject = choose_subject(
+            self.event, settings.max_lead_min, predictions.events, predictions.leads_min
+        )
+        event = predictions.events.index(self.subject.event)
+        leads = [predictions.leads_min.index(lead_min) for lead_min in self.subject.leads_min]
+        self.urgency: Floats = urgency(
+            predictions.probability[:, event, leads],
+            predictions.thresholds[event, leads],
+            predictions.predicted[:, event, leads],
+        ).max(1)
+        self.metres = hindcast.metres(self.event)[hindcast.period]
+        self.fog, known = self.event.holds(self.metres), np.isfinite(self.metres)
+        self.fog_events: FogEvents = find_fog_events(hindcast.time_s, self.fog, known, hindcast.longest_gap_s)
+        self.onsets = self.fog_events.first[self.fog_events.onset_seen]
+        self._gaps_s = np.diff(hindcast.time_s, append=hindcast.time_s[-1] + hindcast.cadence_s)
+        self._duration_s = (
+            np.where(self._gaps_s > hindcast.longest_gap_s, hindcast.cadence_s, self._gaps_s) * known
+        )
+        self.timeline = self.run(settings, self.urgency)
+
+    def run(self, settings: AlertSettings, urgencies: Floats, with_camera: bool = True) -> AlertLevels:
+        history, tracker = self.hindcast.history.rows(self.hindcast.period), AlertTracker(settings)
+        columns = history.time_s, self.metres, history.column("mor_1min_m"), urgencies
+        camera_m = history.column("camera_minimum_m").tolist() if with_camera else [math.nan] * len(history)
+        cameras = [None if math.isnan(metres) else CameraEvidence(metres, "") for metres in camera_m]
+        ranks, episodes_s = [], []
+        for level in map(tracker.advance, *(column.tolist() for column in columns), cameras):
+            ranks.append(RANKS[level])
+            episodes_s.append(tracker.episode_s or 0)
+        return AlertLevels(np.array(ranks, np.int8), np.array(episodes_s))
+
+    def notice_min(self, timeline: AlertLevels, tier: str) -> Floats:
+        """For each onset, how long the tier had stood without a break, since the last fog at most."""
+        time_s = self.hindcast.time_s
+        broken = (timeline.rank < RANKS[tier]) | self.fog | (self._gaps_s > self.hindcast.longest_gap_s)
+        start = np.maximum.accumulate(np.where(broken, np.arange(len(time_s)) + 1, 0))
+        return (time_s[self.onsets] - time_s[start[self.onsets - 1]]) / 60
+
+    def score_tier(self, timeline: AlertLevels, tier: str, bootstrap: DayBootstrap) -> TierScores:
+        notice_min = self.notice_min(timeline, tier)
+        announced = notice_min >= LEAST_NOTICE_MIN
+        standing = timeline.rank >= RANKS[tier]
+        episodes_s = np.unique(timeline.episode_s[standing])
+        false_s = np.setdiff1d(episodes_s, timeline.episode_s[self.fog])
+        day = self.hindcast.day
+        by_day = [
+            np.bincount(day[self.onsets], announced, bootstrap.days),
+            np.bincount(day[self.onsets], None, bootstrap.days),
+            np.bincount(day[np.searchsorted(self.hindcast.time_s, false_s)], None, bootstrap.days),
+            np.bincount(day, self._duration_s / _MONTH_S, bootstrap.days),
+        ]
+        caught, onsets, false, months = bootstrap.totals(np.array(by_day, float).T).T
+        clear_s = self._duration_s * ~self.fog
+        return TierScores(
+            announced=int(announced.sum()),
+            announced_share=estimate(ratio(caught, onsets)),
+            median_notice_min=float(np.median(notice_min[announced])) if announced.any() else math.nan,
+            episodes=len(episodes_s),
+            false_episodes=len(false_s),
+            false_episodes_a_month=estimate(ratio(false, months)),
+            standing_share=float(ratio(clear_s @ standing, clear_s.sum())),
+            onset=self._onset_score(standing),
+        )
+
+    def _onset_score(self, standing: NDArray[np.bool_]) -> float:
+        lead_min = self.subject.leads_min[-1]
+        if lead_min not in self.hindcast.later_rows or self.subject.event != self.event.name:
+            return math.nan
+        pairs, _ = self.hindcast.pairs(self.event, lead_min)
+        rows = pairs.rows[pairs.observed & ~pairs.now]
+        return float(ratio(standing[rows].sum(), len(rows)))
+
+    def score(self, bootstrap: DayBootstrap) -> AlertScores:
+        watch = self.score_tier(self.timeline, "watch", bootstrap)
+        by_fraction = {self.settings.watch_fraction: watch}
+        for fraction in set(_WATCH_FRACTIONS) - set(by_fraction):
+            timeline = self.run(structs.replace(self.settings, watch_fraction=fraction), self.urgency)
+            by_fraction[fraction] = self.score_tier(timeline, "watch", bootstrap)
+        by_limit = {
+            limit_m: self.score_tier(
+                self.run(self.settings, (self.metres < limit_m).astype(float), with_camera=False),
+                "watch",
+                bootstrap,
+            )
+            for limit_m in _MIST_LIMITS_M
+            if limit_m > self.event.threshold_m
+        }
+        return AlertScores(
+            settings=self.settings,
+            note=self.subject.note,
+            months=float(self._duration_s.sum() / _MONTH_S),
+            onsets=len(self.onsets),
+            watch=watch,
+            warning=self.score_tier(self.timeline, "warning", bootstrap),
+            by_watch_fraction=dict(sorted(by_fraction.items())),
+            by_mist_limit_m=by_limit,
+            worst_misses=self._worst_misses(),
+        )
+
+    def _worst_misses(self) -> list[Miss]:
+        """The longest fogs that came without a watch."""
+        missed = self.notice_min(self.timeline, "watch") < LEAST_NOTICE_MIN
+        time_s, lasts = self.hindcast.time_s, self.fog_events.last[self.fog_events.onset_seen]
+        misses = [
+            Miss(
+                datetime.fromtimestamp(time_s[first], UTC),
+                round((time_s[last] - time_s[first] + self.hindcast.cadence_s) / 60),
+                float(np.nanmin(self.metres[first : last + 1])),
+            )
+            for first, last in zip(self.onsets[missed], lasts[missed], strict=True)
+        ]
+        return sorted(misses, key=lambda miss: (-miss.duration_min, miss.lowest_m))[:_MOST_MISSES]

@@ -1,0 +1,169 @@
+"""Runs a bundle over a period and gathers every score. `Verification` is the JSON that `verify` writes."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from edge.errors import UserError
+from edge.nowcast.events import parse_event
+from edge.nowcast.forecasts import Basis
+from edge.nowcast.history import History
+from edge.nowcast.model.forecaster import Predictions
+from edge.nowcast.model.manifest import Manifest
+from edge.nowcast.nowcaster import Nowcaster
+from exporter.evaluation import JSON_NAMES
+from exporter.evaluation.bootstrap import DayBootstrap
+from exporter.evaluation.hindcast import DAY_S, Hindcast, Rows
+from exporter.evaluation.target_scores import TargetScores, score_target
+from exporter.evaluation.verification.alerts import AlertHindcast, AlertScores
+from exporter.evaluation.verification.clearing import ClearingScores, score_clearing
+from exporter.evaluation.verification.importance import Importance, measure_importance
+from exporter.evaluation.verification.ranges import RangeScores, score_ranges
+from exporter.parallel import in_parallel
+
+LEAST_EVENT_DAYS = 5  # with fewer, a target's scores are anecdotes
+_BATCH_ROWS = 2048
+
+
+class Training(Struct, frozen=True):
+    """Observations that the bundle has learnt from."""
+
+    site: str
+    first: datetime
+    last: datetime
+    through_starter: bool
+    overlaps: bool  # with the verified place and period
+
+
+class Summary(Struct, frozen=True, rename=JSON_NAMES):
+    """Over the targets whose event occurred on LEAST_EVENT_DAYS days or more."""
+
+    targets: int
+    better_than_chain: int  # beyond the 95 % interval
+    worse_than_chain: int
+    mean_brier_skill: float
+    mean_csi: float
+    mean_csi_persistence: float
+
+
+class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
+    format_version: int = 1
+    site: str
+    latitude: float
+    longitude: float
+    bundle: str
+    bundle_id: str
+    method: str
+    training: list[Training]
+    independent: bool
+    first: datetime
+    last: datetime
+    rows: int
+    cadence_min: float
+    basis: Basis
+    references_fitted_before: bool  # otherwise on the whole archive, which flatters them
+    unverified_leads_min: list[int]
+    summary: Summary
+    targets: list[TargetScores]
+    alerts: AlertScores
+    clearing: ClearingScores
+    ranges: list[RangeScores]
+    importance: list[Importance]
+
+
+def first_unseen_s(manifest: Manifest, history: History, latitude: float, longitude: float) -> int | None:
+    """Just after the bundle's training data from this place, if a day or more of the archive follows it."""
+    first_s, last_s = history.time_s[[0, -1]].tolist()
+    seen = manifest.sources_overlapping(latitude, longitude, first_s, last_s + 1)
+    seen_until_s = max((source.last_s for source in seen), default=last_s)
+    return seen_until_s + 1 if seen_until_s + DAY_S <= last_s else None
+
+
+def run_hindcast(nowcaster: Nowcaster, archive: History, longitude: float, from_s: float | None) -> Hindcast:
+    """Forecast from every observation of the visibility since `from_s`."""
+    known = np.flatnonzero(np.isfinite(archive.column(nowcaster.basis)))
+    start = 0 if from_s is None else int(np.searchsorted(archive.time_s[known], from_s))
+    if len(known) - start < 2:
+        raise UserError(
+            "the period has no visibility observations to verify against: check --from and --until"
+        )
+    predictions = _predict(nowcaster, archive, known[start:])
+    hindcast = Hindcast(archive.rows(known), start, predictions, nowcaster.basis, longitude)
+    if not hindcast.later_rows:
+        raise UserError(
+            f"observations {hindcast.cadence_s / 60:g} min apart are never one of the bundle's leads apart "
+            f"({', '.join(map(str, nowcaster.leads_min))} min): give a longer or more frequent archive"
+        )
+    return hindcast
+
+
+def _predict(nowcaster: Nowcaster, archive: History, rows: Rows) -> Predictions:
+    batches = np.array_split(rows, len(rows) // _BATCH_ROWS + 1)
+    parts = in_parallel(lambda batch: nowcaster.predict(archive, batch), batches, "Forecasting")
+    by_row = ("time_s", "probability", "predicted", "decided_by", "quantiles_m")
+    joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in by_row}
+    return replace(parts[0], **joined)
+
+
+def verify_hindcast(
+    alerts: AlertHindcast, nowcaster: Nowcaster, archive: History, site: str, latitude: float
+) -> Verification:
+    hindcast, manifest = alerts.hindcast, nowcaster.bundle.manifest
+    first_s, last_s = hindcast.time_s[[0, -1]].tolist()
+    overlapping = manifest.sources_overlapping(latitude, hindcast.longitude, first_s, last_s + 1)
+    bootstrap = DayBootstrap(hindcast.days)
+    targets = [
+        target
+        for event in nowcaster.events
+        for lead_min in hindcast.later_rows
+        if (target := score_target(hindcast, parse_event(event), lead_min, bootstrap))
+    ]
+    return Verification(
+        site=site,
+        latitude=latitude,
+        longitude=hindcast.longitude,
+        bundle=manifest.name,
+        bundle_id=nowcaster.bundle.id,
+        method=manifest.method,
+        training=[
+            Training(s.name, _utc(s.first_s), _utc(s.last_s), s.through_starter, s in overlapping)
+            for s in manifest.sources
+        ],
+        independent=not overlapping,
+        first=_utc(first_s),
+        last=_utc(last_s),
+        rows=len(hindcast.time_s),
+        cadence_min=hindcast.cadence_s / 60,
+        basis=hindcast.basis,
+        references_fitted_before=hindcast.has_past,
+        unverified_leads_min=[lead for lead in nowcaster.leads_min if lead not in hindcast.later_rows],
+        summary=_summarise([target for target in targets if target.event_days >= LEAST_EVENT_DAYS]),
+        targets=targets,
+        alerts=alerts.score(bootstrap),
+        clearing=score_clearing(alerts),
+        ranges=score_ranges(hindcast),
+        importance=measure_importance(hindcast, nowcaster, archive),
+    )
+
+
+def _utc(time_s: int) -> datetime:
+    return datetime.fromtimestamp(time_s, UTC)
+
+
+def _summarise(targets: list[TargetScores]) -> Summary:
+    def mean(values: list[float]) -> float:
+        return sum(values) / len(values) if values else math.nan
+
+    skills = [target.scores["model"].brier_skill for target in targets]
+    return Summary(
+        targets=len(targets),
+        better_than_chain=sum(skill.low > 0 for skill in skills),
+        worse_than_chain=sum(skill.high < 0 for skill in skills),
+        mean_brier_skill=mean([skill.value for skill in skills]),
+        mean_csi=mean([target.scores["model"].csi.value for target in targets]),
+        mean_csi_persistence=mean([target.scores["persistence"].csi.value for target in targets]),
+    )

@@ -1,0 +1,1 @@
+"""The default method: neural networks and boosted trees."""

@@ -1,0 +1,152 @@
+"""Boosted trees with the threshold and the lead among their inputs, so that one model serves many targets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from onnx import ModelProto
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from edge.nowcast.events import parse_event
+from edge.nowcast.features.catalogue import SUN_ELEVATIONS, SUN_LEADS_MIN
+from edge.nowcast.features.resolution import Singles
+from exporter.dataset.cases import Cases
+from exporter.dataset.outages import outage_masks
+from exporter.methods.compiling import convert, surround
+from exporter.methods.method import Model, Target
+
+# A third of the features, which forecasts as well as all of them and fits three times as fast.
+TREE_PREDICTORS = (
+    *("log_visibility", "log_far_visibility", "log_rvr", "log_camera_minimum"),
+    *("log_camera_minimum_lag_5min", "log_camera_minimum_lag_10min", "temperature_c", "spread_c"),
+    *("humidity_pct", "wind_speed_ms", "wind_east_ms", "wind_north_ms", "pressure_hpa", "log_ceiling"),
+    *("log_cloud_base", "cloud_oktas", "log_precipitation", "solar_w_m2", "weather_fog_nearby"),
+    *("weather_drizzle", "weather_rain", "weather_snow", "log_visibility_change_10min"),
+    *("log_visibility_change_60min", "log_far_visibility_change_180min", "temperature_c_change_60min"),
+    *("temperature_c_change_180min", "dewpoint_c_change_180min", "log_spread_change_60min"),
+    *("barometer_hpa_change_180min", "log_ceiling_change_60min", "log_visibility_mean_3h"),
+    *("log_visibility_min_6h", "log_visibility_min_24h", "log_spread_mean_3h", "log_spread_max_12h"),
+    *("log_wind_speed_mean_3h", "wind_east_ms_mean_6h", "wind_north_ms_mean_6h"),
+    *("log_precipitation_mean_12h", "weather_rain_mean_3h", "log_visibility_min_50min"),
+    *("log_visibility_mean_50min", "log_wind_speed_mean_50min", "visibility_unrest", "below_warmest_c"),
+    *("above_crossover_c", "dewpoint_anomaly_c", "log_spread_in_2h", "sun_elevation_deg", "hour_sine"),
+    *("season_sine", "season_cosine"),
+)
+_EXAMPLES = 50_000
+_OUTAGES = 0.1
+_BINS = 31
+_SUBJECT_FEATURES = {"vis": "log_visibility", "rvr": "log_rvr"}
+
+
+class _Stacking:
+    """A target's inputs are `features[columns] * factor + offset`: the features and five terms of its own."""
+
+    def __init__(self, features: Sequence[str], targets: Sequence[Target]) -> None:
+        subjects = [_SUBJECT_FEATURES[parse_event(event).subject] for event, _ in targets]
+        self.features = tuple(dict.fromkeys(("log_visibility", *features, *subjects, *SUN_ELEVATIONS)))
+        terms = []
+        for (name, lead_min), subject in zip(targets, subjects, strict=True):
+            log_threshold = np.log(parse_event(name).threshold_m)
+            sun = SUN_ELEVATIONS[np.abs(np.array(SUN_LEADS_MIN) - lead_min).argmin()]
+            terms.append(
+                [
+                    *((self.features.index(feature), 1, 0) for feature in features),
+                    (self.features.index(sun), 1, 0),
+                    (0, 0, lead_min),
+                    (0, 0, subject == "log_rvr"),
+                    (0, 0, log_threshold),
+                    (self.features.index(subject), -1, log_threshold),
+                ]
+            )
+        columns, self.factor, self.offset = np.array(terms, np.float32).transpose(2, 0, 1)
+        self.columns = columns.astype(np.int64)
+        self.width = self.columns.shape[1]
+
+    def __call__(self, features: Singles) -> Singles:
+        """[row × target, input]"""
+        return np.asarray(features[:, self.columns] * self.factor + self.offset).reshape(-1, self.width)
+
+
+def fit_boosted(
+    cases: Cases,
+    features: Sequence[str],
+    taught: Sequence[Target],
+    targets: Sequence[Target],
+    weight: float,
+    rng: np.random.Generator,
+) -> Model:
+    """Learn from the outcomes in `taught`, and forecast `targets`, which are among them."""
+    outcomes = cases.outcomes_of(taught)
+    chance = np.isfinite(outcomes) * cases.interest[:, None] ** 1.7
+    chance = np.minimum(chance * _EXAMPLES / chance.sum(), 1)
+    rows, columns = np.nonzero(rng.random(chance.shape) < chance)
+
+    stacking = _Stacking(features, taught)
+    values = cases.columns(stacking.features)[rows]
+    values[~rng.permutation(outage_masks(stacking.features, len(rows), _OUTAGES, rng))] = np.nan
+    inputs = np.take_along_axis(values, stacking.columns[columns], axis=1)
+    inputs = inputs * stacking.factor[columns] + stacking.offset[columns]
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.1,
+        max_iter=80,
+        max_leaf_nodes=24,
+        min_samples_leaf=100,
+        l2_regularization=50,
+        max_features=0.25,
+        max_bins=_BINS + 1,
+        early_stopping=False,
+        random_state=int(rng.integers(2**31)),
+    )
+    trees.fit(_coarsened(inputs), outcomes[rows, columns], chance.max() / chance[rows, columns])
+    round_thresholds_down(trees)
+
+    stacking = _Stacking(features, targets)
+
+    def predict(features: Singles) -> Singles:
+        return np.asarray(trees.predict_proba(stacking(features))[:, 1].reshape(len(features), -1))
+
+    return Model(
+        stacking.features, tuple(targets), "probability", predict, lambda: _compile(trees, stacking), weight
+    )
+
+
+def _coarsened(inputs: Singles) -> Singles:
+    """Each value as the nearest of a few, which spares scikit-learn its slow weighted quantiles."""
+    for column in inputs.T:
+        sample = column[:: max(len(column) // 4000, 1)]
+        if len(sample := sample[~np.isnan(sample)]):
+            levels = np.unique(np.quantile(sample, np.linspace(0.005, 0.995, _BINS), method="nearest"))
+            nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, column)]
+            column[:] = np.where(np.isnan(column), np.nan, nearest)
+        else:
+            column[:] = 0
+    return inputs
+
+
+def round_thresholds_down(trees: HistGradientBoostingClassifier) -> None:
+    """ONNX holds thresholds in float32. Rounded to nearest, some would send a value down the other branch."""
+    for (tree,) in trees._predictors:
+        exact = tree.nodes["num_threshold"]
+        single = exact.astype(np.float32)
+        exact[:] = np.where(single > exact, np.nextafter(single, np.float32(-np.inf)), single)
+
+
+def _compile(trees: HistGradientBoostingClassifier, stacking: _Stacking) -> ModelProto:
+    return surround(
+        convert(trees, stacking.width),
+        len(stacking.features),
+        before=(
+            "gathered = Gather<axis=1>(features, columns)",
+            "multiplied = Mul(gathered, factor)",
+            "stacked = Add(multiplied, offset)",
+            "inputs = Reshape(stacked, stacked_shape)",
+        ),
+        after=("of_event = Gather<axis=1>(outputs, one)", "scores = Reshape(of_event, targets_shape)"),
+        constants={
+            "columns": stacking.columns,
+            "factor": stacking.factor,
+            "offset": stacking.offset,
+            "stacked_shape": np.array([-1, stacking.width]),
+            "one": np.array([1]),
+            "targets_shape": np.array([-1, len(stacking.columns)]),
+        },
+    )

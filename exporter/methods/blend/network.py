@@ -1,0 +1,179 @@
+"""A network with one hidden layer that forecasts every threshold at every lead.
+
+It corrects a fixed guess, that visibility stays near where it is, so rare dense fog starts from persistence
+and borrows the rest from common mist.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, numpy_helper
+from sklearn.neural_network import MLPRegressor
+
+from edge.nowcast.events import parse_event
+from edge.nowcast.features.resolution import CLEAR_M, DENSEST_M, Singles
+from edge.nowcast.model.manifest import Graph
+from edge.nowcast.model.thresholds import SUBJECTS
+from exporter.methods.compiling import convert, surround
+
+UNITS = 160  # in each network that is fitted; an average has those of all its members
+_MOST_DEVIATIONS = 5
+
+
+@dataclass(frozen=True)
+class Network:
+    """Each feature gives two inputs: its standard score, zero if unknown, and whether it is known."""
+
+    features: tuple[str, ...]  # the first are thresholds.PRESENT, which feed only the fixed guess
+    targets: tuple[tuple[str, int], ...]
+    centre: Singles
+    scale: Singles
+    hidden_weights: Singles  # [input, unit]
+    hidden_bias: Singles
+    output_weights: Singles  # [unit, target]
+    output_bias: Singles
+
+    @property
+    def _inputs_used(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.hidden_weights.any(axis=1))
+
+    def inputs(self, features: Singles) -> Singles:
+        scores = np.clip((features - self.centre) / self.scale, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        known = ~np.isnan(features)
+        return np.hstack((np.where(known, scores, 0), known), dtype=np.float32)
+
+    def _guess_terms(self) -> tuple[NDArray[np.int64], Singles, Singles]:
+        events = [parse_event(event) for event, _ in self.targets]
+        # Half a metre to one side, so that a value exactly on a threshold falls on the right side of it.
+        limits_m = [event.threshold_m + (0.5 if event.inclusive else -0.5) for event in events]
+        strength = [(60 / max(lead_min, 5)) ** 0.6 for _, lead_min in self.targets]
+        subjects = np.array([SUBJECTS.index(event.subject) for event in events], np.int64)
+        return subjects, np.array(limits_m, np.float32), np.array(strength, np.float32)
+
+    def guess(self, features: Singles) -> Singles:
+        """[row, target] log-odds, up to a constant, by how far the present value is from the threshold."""
+        subjects, limits_m, strength = self._guess_terms()
+        present_m = np.clip(np.nan_to_num(features[:, :2], nan=CLEAR_M), DENSEST_M, CLEAR_M)[:, subjects]
+        margin = 2 * np.log(limits_m / present_m)
+        return np.asarray((0.6 * np.arcsinh(margin) + 0.25 * np.sign(margin)) * strength, np.float32)
+
+    def _estimator(self) -> MLPRegressor:
+        """scikit-learn cannot fit to outcomes with gaps, but it runs and compiles the fitted weights."""
+        estimator = MLPRegressor(hidden_layer_sizes=(len(self.hidden_bias),))
+        estimator.coefs_ = [self.hidden_weights[self._inputs_used], self.output_weights]
+        estimator.intercepts_ = [self.hidden_bias, self.output_bias]
+        estimator.n_layers_, estimator.n_outputs_, estimator.out_activation_ = (
+            3,
+            len(self.targets),
+            "identity",
+        )
+        return estimator
+
+    def predict(self, features: Singles) -> Singles:
+        correction = self._estimator().predict(self.inputs(features)[:, self._inputs_used])
+        return np.asarray(self.guess(features) + correction.reshape(len(features), -1))
+
+    def compile(self) -> ModelProto:
+        subjects, limits_m, strength = self._guess_terms()
+        numbers = {"zero": 0, "most": _MOST_DEVIATIONS, "least": -_MOST_DEVIATIONS, "two": 2}
+        numbers |= {"clear_m": CLEAR_M, "densest_m": DENSEST_M}
+        return surround(
+            convert(self._estimator(), len(self._inputs_used)),
+            len(self.features),
+            before=(
+                "unknown = IsNaN(features)",
+                "centred = Sub(features, centre)",
+                "scaled = Div(centred, scale)",
+                "filled = Where(unknown, zero, scaled)",
+                "bounded = Clip(filled, least, most)",
+                "known = Not(unknown)",
+                "flags = Cast<to=1>(known)",
+                "all_inputs = Concat<axis=1>(bounded, flags)",
+                "inputs = Gather<axis=1>(all_inputs, inputs_used)",
+            ),
+            after=(
+                "correction = Reshape(outputs, shape)",
+                "assumed = Where(unknown, clear_m, features)",
+                "subject_m = Gather<axis=1>(assumed, subjects)",
+                "present_m = Clip(subject_m, densest_m, clear_m)",
+                "ratio = Div(limits_m, present_m)",
+                "log_ratio = Log(ratio)",
+                "margin = Mul(log_ratio, two)",
+                "distance = Asinh(margin)",
+                "side = Sign(margin)",
+                "for_distance = Mul(distance, distance_strength)",
+                "for_side = Mul(side, side_strength)",
+                "scores = Sum(correction, for_distance, for_side)",
+            ),
+            constants={
+                **{name: np.array(number, np.float32) for name, number in numbers.items()},
+                "centre": self.centre,
+                "scale": self.scale,
+                "inputs_used": self._inputs_used,
+                "shape": np.array([-1, len(self.targets)]),
+                "subjects": subjects,
+                "limits_m": limits_m,
+                "distance_strength": 0.6 * strength,
+                "side_strength": 0.25 * strength,
+            },
+        )
+
+    @classmethod
+    def from_graph(cls, entry: Graph, model: ModelProto) -> "Network":
+        """The inverse of `compile`."""
+        stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+        hidden_weights = np.zeros((2 * len(entry.features), stored["coefficient"].shape[1]), np.float32)
+        hidden_weights[stored["inputs_used"]] = stored["coefficient"]
+        rest = stored["intercepts"].ravel(), stored["coefficient1"], stored["intercepts1"].ravel()
+        return cls(entry.features, entry.targets, stored["centre"], stored["scale"], hidden_weights, *rest)
+
+    def for_targets(self, targets: Sequence[tuple[str, int]]) -> "Network":
+        """A target that this network lacks takes the weights of the most similar one."""
+
+        def place(target: tuple[str, int]) -> tuple[float, float]:
+            return np.log(parse_event(target[0]).threshold_m), np.log(target[1] + 5)
+
+        distances = np.abs(np.array([*map(place, targets)])[:, None] - np.array([*map(place, self.targets)]))
+        nearest = distances.sum(axis=2).argmin(axis=1)
+        return replace(
+            self,
+            targets=tuple(targets),
+            output_weights=self.output_weights[:, nearest],
+            output_bias=self.output_bias[nearest],
+        )
+
+
+def average(networks: Sequence[Network], weights: Sequence[float]) -> Network:
+    """One wider network with the weighted mean of their log-odds. They share inputs and targets."""
+    shares = (np.array(weights) / sum(weights)).astype(np.float32)
+
+    def half_precision(values: Singles) -> Singles:
+        return values.astype(np.float16).astype(np.float32)  # halves the file, far within the fit's own noise
+
+    return replace(
+        networks[0],
+        hidden_weights=half_precision(np.hstack([network.hidden_weights for network in networks])),
+        hidden_bias=np.hstack([network.hidden_bias for network in networks]),
+        output_weights=half_precision(
+            np.vstack(
+                [share * network.output_weights for share, network in zip(shares, networks, strict=True)]
+            )
+        ),
+        output_bias=shares @ np.array([network.output_bias for network in networks]),
+    )
+
+
+def members_of(network: Network) -> list[Network]:
+    """The inverse of `average` with equal weights, but that the members keep their mean output bias."""
+    count = len(network.hidden_bias) // UNITS
+    return [
+        replace(
+            network,
+            hidden_weights=network.hidden_weights[:, units],
+            hidden_bias=network.hidden_bias[units],
+            output_weights=count * network.output_weights[units],
+        )
+        for units in (slice(first, first + UNITS) for first in range(0, count * UNITS, UNITS))
+    ]

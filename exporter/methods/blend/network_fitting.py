@@ -1,0 +1,195 @@
+"""Fitting a network: AdamW on the log loss of all observed targets, with dropout of units and instruments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.nowcast.events import parse_event
+from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
+from edge.nowcast.features.resolution import Singles
+from edge.nowcast.history import Floats
+from edge.nowcast.model.thresholds import PRESENT
+from exporter.dataset.cases import AIR, Cases
+from exporter.dataset.outages import outage_masks
+from exporter.methods.blend.network import UNITS, Network
+
+_BATCH = 256
+_PATTERNS = 2048  # dropout masks are drawn once and reused, since drawing them costs more than a step
+_SAMPLE = 8000
+_MOST_CASES = 100_000
+_FEATURE_DROPOUT = 0.1
+_NEW_INPUT_PACE = 6  # inputs that the starter never had, such as the wind's direction, start from nothing
+_COMMON_ABOVE_M = 2000
+_COMMON_WEIGHT = 0.3  # or haze, which is most of the loss, would take most of the units
+# Forecasting the air as well gives the hidden layer a lesson from every hour, not only the foggy ones.
+_AIR_WEIGHT = 0.1
+_AIR_CENTRE = np.array([9, 1, 7, 1.5], np.float32)
+_AIR_SCALE = np.array([0.7, 0.5, 1, 0.4], np.float32)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float
+    decay: float
+    dropout: float
+    outages: float  # the share of cases shown with instruments or history missing
+
+
+def blank_network(
+    cases: Cases,
+    features: Sequence[str],
+    targets: Sequence[tuple[str, int]],
+    rng: np.random.Generator,
+    like: Network | None = None,
+) -> Network:
+    """No units yet, only the scaling: that of `like` for its features, else from the cases."""
+    names = tuple(dict.fromkeys((*PRESENT, *(like.features if like else ()), *features)))
+    chance = cases.interest / cases.interest.sum()
+    sample = np.ma.masked_invalid(cases.rows(rng.choice(len(cases), _SAMPLE, p=chance)).columns(names))
+    centre = sample.mean(0).filled(0).astype(np.float32)
+    scale = np.maximum(sample.std(0), sample.ptp(0) / 12).filled(0).astype(np.float32)
+    scale[scale < 1e-3] = 1
+    if like:
+        centre[: len(like.features)], scale[: len(like.features)] = like.centre, like.scale
+    hidden, output = np.zeros((2 * len(names), 0), np.float32), np.zeros((0, len(targets)), np.float32)
+    return Network(names, tuple(targets), centre, scale, hidden, hidden[0], output, output.sum(0))
+
+
+def adopt(blank: Network, like: Network) -> Network:
+    """`like`, laid out for the features and targets of a blank network that was made from it."""
+    known = np.arange(len(like.features))
+    weights = np.zeros((2 * len(blank.features), len(like.hidden_bias)), np.float32)
+    weights[np.r_[known, len(blank.features) + known]] = like.hidden_weights
+    laid_out = replace(like, features=blank.features, centre=blank.centre, scale=blank.scale)
+    return replace(laid_out, hidden_weights=weights).for_targets(blank.targets)
+
+
+class TrainingSet:
+    """Cases as a network's inputs and outcomes. Those near fog are drawn more often and weigh less."""
+
+    def __init__(
+        self, blank: Network, cases: Cases, rng: np.random.Generator, emphasis: Floats | None = None
+    ) -> None:
+        self._blank, self._rng = blank, rng
+        chance = cases.interest * (1 if emphasis is None else emphasis)
+        self._chance = chance / chance.sum()
+        self._used = self._inputs_to_learn(set(cases.observed_features))
+        weight = 1 / cases.interest
+        weight /= weight @ self._chance
+        if len(cases) > _MOST_CASES:
+            drawn = np.sort(rng.choice(len(cases), _MOST_CASES, p=self._chance))
+            cases, weight = cases.rows(drawn), weight[drawn]
+            self._chance = np.full(_MOST_CASES, 1 / _MOST_CASES)
+
+        features = cases.columns(blank.features)
+        self._inputs = blank.inputs(features).take(self._used, axis=1)
+        self._guess = blank.guess(features)
+        air_now = np.nan_to_num(cases.columns(AIR) - _AIR_CENTRE)[:, None]
+        air = ((cases.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(cases), -1)
+        observed = np.hstack((cases.outcomes_of(blank.targets), air))
+        self._weights = (np.isfinite(observed) * weight[:, None]).astype(np.float32)
+        common = [parse_event(event).threshold_m > _COMMON_ABOVE_M for event, _ in blank.targets]
+        self._weights *= np.r_[np.where(common, _COMMON_WEIGHT, 1), np.full(air.shape[1], _AIR_WEIGHT)]
+        self._observed = np.nan_to_num(observed)
+
+    def _inputs_to_learn(self, observed: set[str]) -> NDArray[np.intp]:
+        """The observed features' values, and one flag for each instrument and each depth of history."""
+        values = []
+        flags: dict[tuple[str, int], int] = {}
+        for index, name in enumerate(self._blank.features):
+            if name in observed and name not in PRESENT:
+                feature = FEATURES[FEATURE_INDEX[name]]
+                values.append(index)
+                depth = feature.memory_min if feature.instrument == "visibility" else 0
+                flags.setdefault((feature.instrument, depth), len(self._blank.features) + index)
+        return np.array([*values, *flags.values()], np.intp)
+
+    def fresh(self) -> Network:
+        """Random weights, and outputs that give each event its frequency."""
+        targets = len(self._blank.targets)
+        hidden = np.zeros((2 * len(self._blank.features), UNITS), np.float32)
+        hidden[self._used] = self._rng.normal(0, max(len(self._used), 1) ** -0.5, (len(self._used), UNITS))
+        output = self._rng.normal(0, 0.3 * UNITS**-0.5, (UNITS, targets)).astype(np.float32)
+        rows = self._rng.choice(len(self._chance), _SAMPLE, p=self._chance)
+        bias, weights = np.full(targets, -2, np.float32), self._weights[rows, :targets]
+        for _ in range(6):
+            chance = _sigmoid(self._guess[rows] + bias)
+            excess = ((self._observed[rows, :targets] - chance) * weights).sum(0)
+            bias += np.clip(excess / ((chance * (1 - chance) * weights).sum(0) + 1), -2, 2)
+        zeros = np.zeros(UNITS, np.float32)
+        return replace(
+            self._blank, hidden_weights=hidden, hidden_bias=zeros, output_weights=output, output_bias=bias
+        )
+
+    def teach(self, start: Network, schedule: Schedule) -> Network:
+        rng, targets = self._rng, len(start.targets)
+        air = self._observed.shape[1] - targets
+        layers = [
+            start.hidden_weights[self._used],
+            start.hidden_bias.copy(),
+            np.pad(start.output_weights, ((0, 0), (0, air))),
+            np.pad(start.output_bias, (0, air)),
+        ]
+        hidden_weights, hidden_bias, output_weights, output_bias = layers
+        pace = np.where(hidden_weights.any(axis=1, keepdims=True), 1, _NEW_INPUT_PACE).astype(np.float32)
+        optimiser = _AdamW(layers, (pace, 1, 1, 1), schedule)
+        input_masks = self._input_masks(schedule.outages)
+        kept = rng.random((_PATTERNS, len(hidden_bias))) >= schedule.dropout
+        unit_masks = (kept / (1 - schedule.dropout)).astype(np.float32)
+
+        for rows in rng.choice(len(self._chance), (schedule.steps, _BATCH), p=self._chance):
+            first_input, first_unit = rng.integers(_PATTERNS - _BATCH, size=2)
+            inputs = self._inputs[rows] * input_masks[first_input : first_input + _BATCH]
+            hidden = inputs @ hidden_weights + hidden_bias
+            slope = (hidden > 0) * unit_masks[first_unit : first_unit + _BATCH]
+            hidden *= slope
+            outputs = hidden @ output_weights + output_bias
+            outputs[:, :targets] = _sigmoid(outputs[:, :targets] + self._guess[rows])
+            error = (outputs - self._observed[rows]) * self._weights[rows]
+            hidden_error = error @ output_weights.T * slope
+            optimiser.step((inputs.T @ hidden_error, hidden_error.sum(0), hidden.T @ error, error.sum(0)))
+
+        # What this archive never showed must have no say when a box supplies it.
+        all_weights = np.zeros_like(start.hidden_weights)
+        all_weights[self._used] = hidden_weights
+        return replace(
+            start,
+            hidden_weights=all_weights,
+            hidden_bias=hidden_bias,
+            output_weights=output_weights[:, :targets],
+            output_bias=output_bias[:targets],
+        )
+
+    def _input_masks(self, outages: float) -> Singles:
+        names = self._blank.features
+        present = self._rng.permutation(outage_masks(names, _PATTERNS, outages, self._rng))
+        kept = (self._rng.random(present.shape) >= _FEATURE_DROPOUT) / (1 - _FEATURE_DROPOUT)
+        return np.hstack((present * kept, present), dtype=np.float32).take(self._used, axis=1)
+
+
+def _sigmoid(log_odds: Singles) -> Singles:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
+
+
+class _AdamW:
+    """Updates the layers in place, at a rate that warms up and then falls to zero."""
+
+    def __init__(self, layers: list[Singles], paces: Sequence[Singles | float], schedule: Schedule) -> None:
+        self._state = [
+            (layer, pace, np.zeros_like(layer), np.zeros_like(layer))
+            for layer, pace in zip(layers, paces, strict=True)
+        ]
+        self._schedule, self._steps = schedule, 0
+
+    def step(self, gradients: Sequence[Singles]) -> None:
+        self._steps += 1
+        rate = self._schedule.rate * min(self._steps / 30, 1) * (1 - (self._steps - 1) / self._schedule.steps)
+        for (layer, pace, mean, square), gradient in zip(self._state, gradients, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            if layer.ndim == 2:
+                layer *= 1 - rate * self._schedule.decay
+            layer -= rate * pace * mean / (np.sqrt(square / (1 - 0.99**self._steps)) + 1e-3)

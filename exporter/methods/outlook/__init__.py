@@ -1,0 +1,1 @@
+"""Building the outlook's library of past cases."""

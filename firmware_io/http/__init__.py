@@ -1,0 +1,1 @@
+"""HTTP to a network camera, with its login."""

@@ -1,0 +1,1 @@
+"""Serial ports: opening, polling and probing them, and the sensors that share one."""

@@ -1,0 +1,100 @@
+"""The example broker, set up by the commands in docs/security.md."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from tests.conftest import ROOT
+from tests.support.box import write_site
+from tests.support.broker import Mosquitto, Subscriber, free_port, program
+from tests.support.rig import Sensor
+
+PASSWORDS = {"box-lest": "b0x-s3cret phrase", "display": "d1splay-s3cret"}
+
+
+def make_certificates(directory):
+    program("openssl")
+    recipe = re.search(r"```bash\n(.*?)```", (ROOT / "docs/security.md").read_text(), re.S)[1]
+    recipe = recipe.replace("DNS:broker.example.org", "IP:127.0.0.1")
+    subprocess.run(["bash", "-ec", recipe], cwd=directory, check=True, capture_output=True)
+    return directory
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return make_certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def foreign_certificates(tmp_path_factory):
+    return make_certificates(tmp_path_factory.mktemp("foreign"))
+
+
+@dataclass
+class ExampleBroker:
+    password_port: int
+    certificate_port: int
+    certificates: Path
+    password_file: Path
+
+    @property
+    def by_password(self):
+        return {
+            "port": self.password_port,
+            "ca_file": str(self.certificates / "ca.pem"),
+            "username": "box-lest",
+            "password_file": str(self.password_file),
+        }
+
+    def by_certificate(self, issuer):
+        return {
+            "port": self.certificate_port,
+            "ca_file": str(self.certificates / "ca.pem"),
+            "certificate_file": str(issuer / "box-lest.pem"),
+            "key_file": str(issuer / "box-lest.key"),
+        }
+
+    def client(self, user):
+        def log_in(client):
+            client.tls_set(str(self.certificates / "ca.pem"))
+            client.username_pw_set(user, PASSWORDS[user])
+
+        return Subscriber(self.password_port, log_in)
+
+
+@pytest.fixture
+def example(tmp_path, certificates):
+    passwords = tmp_path / "passwords"
+    passwords.write_text("".join(f"{user}:{password}\n" for user, password in PASSWORDS.items()))
+    subprocess.run([program("mosquitto_passwd"), "-U", passwords], check=True, capture_output=True)
+    broker = ExampleBroker(free_port(), free_port(), certificates, tmp_path / "password")
+    broker.password_file.write_text(PASSWORDS["box-lest"] + "\n")
+    settings = (ROOT / "systemd/mosquitto.conf").read_text()
+    for shipped, ours in {
+        "/etc/mosquitto/fogwatch.passwords": passwords,
+        "/etc/mosquitto/fogwatch.acl": ROOT / "systemd/mosquitto.acl",
+        "/etc/mosquitto/certs": certificates,
+        "listener 8883": f"listener {broker.password_port} 127.0.0.1",
+        "listener 8884": f"listener {broker.certificate_port} 127.0.0.1",
+    }.items():
+        settings = settings.replace(shipped, str(ours))
+    with Mosquitto(tmp_path, settings):
+        yield broker
+
+
+@pytest.fixture
+def sensor(tmp_path):
+    sensor = Sensor(tmp_path / "visibility")
+    sensor.plug_in()
+    yield sensor
+    sensor.unplug()
+
+
+def site(directory, mqtt, site_id="lest", **tables):
+    path = write_site(directory, more=tomlkit.dumps({"mqtt": mqtt, "clock": {"trust": "always"}} | tables))
+    path.write_text(path.read_text().replace('id = "test"', f'id = "{site_id}"'))
+    return path
