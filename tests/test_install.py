@@ -11,31 +11,9 @@ import pytest
 
 from edge.clock import utc
 from edge.core.inputs import SerialData, encode_input
-from tests.conftest import ROOT
 from tests.support.box import fd12, write_site
 from tests.support.broker import program
-
-PACKAGES = ("firmware_io", "camera", "edge", "exporter")
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("source")
-    for name in PACKAGES:
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(ROOT / name, copy)
-    return copy
-
-
-def pip(*arguments):
-    offline = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
-    subprocess.run([sys.executable, "-m", "pip", *arguments, *offline], check=True)
-
-
-def from_wheel(source, tmp_path):
-    pip("wheel", source, "--wheel-dir", tmp_path)
-    return next(tmp_path.glob("fogwatch-*.whl"))
+from tests.support.packaging import PACKAGES, copy_source, from_wheel, pip
 
 
 def from_git(source, tmp_path):
@@ -47,8 +25,8 @@ def from_git(source, tmp_path):
 
 
 @pytest.mark.parametrize("origin", [from_wheel, from_git])
-def test_an_installed_copy_is_whole_and_runs(source, tmp_path, origin):
-    target = tmp_path / "installed"
+def test_an_installed_copy_is_whole_and_runs(tmp_path, origin):
+    source, target = copy_source(tmp_path / "source"), tmp_path / "installed"
     pip("install", origin(source, tmp_path), "--target", target, "--no-compile")
     for package in PACKAGES:
         for file in (source / package).rglob("*.*"):

@@ -5,18 +5,20 @@ from pathlib import Path
 
 import pytest
 
+from edge.config.tables import Storage
 from edge.recording.files import read_recording
-from tests.edge.recording.test_replay import replay
-from tests.edge.storage.test_store import writer_in
+from edge.storage.writer import StorageWriter
 from tests.support.bench import MIDNIGHT_S, Bench, probability
 from tests.support.box import write_site
+from tests.support.recordings import replay
 
 STORED = Path(__file__).with_name("format_1")
 
 
 def test_the_history_with_its_alert_and_scores(tmp_path):
     shutil.copy(STORED / "history.sqlite3", tmp_path)
-    history, state = writer_in(tmp_path).restore(MIDNIGHT_S + 2400)
+    writer = StorageWriter(Storage(tmp_path), False, lambda *_: None)
+    history, state = writer.restore(MIDNIGHT_S + 2400)
     assert history.columns["mor_m"].tolist() == [150] * 39
     bench = Bench(write_site(tmp_path), 2400, state=state)
     bench.hold(150, 2)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -65,3 +66,8 @@ class Box:
     def __exit__(self, *_: object) -> None:
         self.stop(signal.SIGKILL)
         assert "Traceback" not in self.log, self.log
+
+
+def stored_minutes(box: Box) -> list[float]:
+    table = fogwatch("export", "--simulated", "--config", box.config_path).stdout.splitlines()[1:]
+    return [datetime.fromisoformat(line.split(",")[0]).timestamp() // 60 for line in table]

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import msgspec
 import tomlkit
+from click.testing import CliRunner
 
+from edge.cli import main
 from edge.config.camera import CameraSettings
 
 SITE = '[site]\nid = "test"\nlatitude = 49.0736\nlongitude = 20.2411\n'
@@ -30,6 +32,10 @@ def write_site(directory, **camera):
     path = directory / "site.toml"
     path.write_text(tomlkit.dumps({"site": site, "storage": {"directory": "state"}, "camera": camera}))
     return path
+
+
+def run_camera(command, site, *arguments):
+    return CliRunner().invoke(main, ["camera", command, "--config", str(site), *map(str, arguments)])
 
 
 def _given(table):

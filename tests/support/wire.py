@@ -1,7 +1,5 @@
 """Shorthand for putting bytes through a line, and one sample of every kind of message."""
 
-import time
-
 from firmware_io.instruments.drivers import DRIVERS
 from firmware_io.readings import Reading, Rejected
 from firmware_io.serial.line import Line
@@ -50,13 +48,6 @@ def refusal(driver, data, **settings):
     (result,) = results(sensor(driver, **settings), data)
     assert isinstance(result, Rejected), result
     return result
-
-
-def wait_until(condition, timeout_s=30):
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.01)
 
 
 VARIANTS = [

@@ -2,18 +2,13 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
-import tomlkit
 
-from tests.conftest import ROOT
-from tests.support.box import write_site
-from tests.support.broker import Mosquitto, Subscriber, free_port, program
+from tests.support.broker import Mosquitto, free_port, program
+from tests.support.example_broker import PASSWORDS, ExampleBroker
+from tests.support.paths import ROOT
 from tests.support.rig import Sensor
-
-PASSWORDS = {"box-lest": "b0x-s3cret phrase", "display": "d1splay-s3cret"}
 
 
 def make_certificates(directory):
@@ -32,38 +27,6 @@ def certificates(tmp_path_factory):
 @pytest.fixture(scope="session")
 def foreign_certificates(tmp_path_factory):
     return make_certificates(tmp_path_factory.mktemp("foreign"))
-
-
-@dataclass
-class ExampleBroker:
-    password_port: int
-    certificate_port: int
-    certificates: Path
-    password_file: Path
-
-    @property
-    def by_password(self):
-        return {
-            "port": self.password_port,
-            "ca_file": str(self.certificates / "ca.pem"),
-            "username": "box-lest",
-            "password_file": str(self.password_file),
-        }
-
-    def by_certificate(self, issuer):
-        return {
-            "port": self.certificate_port,
-            "ca_file": str(self.certificates / "ca.pem"),
-            "certificate_file": str(issuer / "box-lest.pem"),
-            "key_file": str(issuer / "box-lest.key"),
-        }
-
-    def client(self, user):
-        def log_in(client):
-            client.tls_set(str(self.certificates / "ca.pem"))
-            client.username_pw_set(user, PASSWORDS[user])
-
-        return Subscriber(self.password_port, log_in)
 
 
 @pytest.fixture
@@ -92,9 +55,3 @@ def sensor(tmp_path):
     sensor.plug_in()
     yield sensor
     sensor.unplug()
-
-
-def site(directory, mqtt, site_id="lest", **tables):
-    path = write_site(directory, more=tomlkit.dumps({"mqtt": mqtt, "clock": {"trust": "always"}} | tables))
-    path.write_text(path.read_text().replace('id = "test"', f'id = "{site_id}"'))
-    return path

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.box import Box, fogwatch
 from tests.support.broker import wait_until
-from tests.systemd.conftest import PASSWORDS, site
+from tests.support.example_broker import PASSWORDS, site
 
 pytestmark = pytest.mark.usefixtures("sensor")
 

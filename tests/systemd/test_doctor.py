@@ -19,7 +19,7 @@ from firmware_io.serial.port import Port
 from tests.support.box import Box, fd12, fogwatch
 from tests.support.broker import Mosquitto, Subscriber, free_port
 from tests.support.camera_sites import view_table
-from tests.systemd.conftest import site
+from tests.support.example_broker import site
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 

@@ -12,7 +12,7 @@ from edge.config.passwords import read_password
 from tests.support.box import Box, fogwatch
 from tests.support.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.support.camera_sites import view_table
-from tests.systemd.conftest import site
+from tests.support.example_broker import site
 
 
 def sockets_of(pid):

@@ -12,9 +12,9 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.conftest import ROOT
 from tests.support.broker import program
-from tests.test_install import from_wheel, source  # noqa: F401
+from tests.support.packaging import copy_source, from_wheel
+from tests.support.paths import ROOT
 
 # The service runs if a file says so, and gets a new process at each look if another says it crashes.
 SYSTEMCTL = """
@@ -78,10 +78,10 @@ class Machine:
         return only
 
 
-def test_an_installation_and_its_upgrades(source, tmp_path):  # noqa: F811
+def test_an_installation_and_its_upgrades(tmp_path):
     program("systemd-sysusers")
     machine = Machine(tmp_path)
-    from_wheel(source, machine.folder)
+    from_wheel(copy_source(tmp_path / "source"), machine.folder)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     for requirement in project["dependencies"] + project["optional-dependencies"]["display"]:
         write_borrowing_wheel(machine.folder, re.match(r"[\w-]+", requirement)[0])

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from tests.conftest import ROOT
 from tests.support.box import FOGWATCH
 from tests.support.broker import program
+from tests.support.paths import ROOT
 
 UNITS = [ROOT / "systemd" / name for name in ("fogwatch.service", "fogwatch-display.service")]
 

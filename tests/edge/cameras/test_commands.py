@@ -2,30 +2,24 @@ import itertools
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from camera.synthetic import Scene
-from edge.cli import main
 from edge.config.loading import load_config
-from tests.support.camera_sites import view_table, write_site
+from tests.support.camera_sites import run_camera, view_table, write_site
 from tests.support.simulators.mount import pan_shown
-
-
-def run(command, site, *arguments):
-    return CliRunner().invoke(main, ["camera", command, "--config", str(site), *map(str, arguments)])
 
 
 def test_capture_makes_the_views_and_never_overwrites_a_reference(camera, login, tmp_path):
     rotator = {"protocol": "isapi", "url": camera.url, "north_pan_deg": 20, "settle_s": 0}
     site = write_site(tmp_path, rotator=rotator, login=login)
-    assert run("capture", site, "--around", 2).exit_code == 0
+    assert run_camera("capture", site, "--around", 2).exit_code == 0
     frames = {view.direction: view.reference[0].read_bytes() for view in load_config(site).camera.view}
     assert {name: pan_shown(frame) for name, frame in frames.items()} == pytest.approx(
         {"N": 20, "S": 200}, abs=2
     )
 
-    assert run("capture", site).stdout.count("has its reference") == 2
-    assert run("capture", site, "--direction", "s", "--add").exit_code == 0
+    assert run_camera("capture", site).stdout.count("has its reference") == 2
+    assert run_camera("capture", site, "--direction", "s", "--add").exit_code == 0
     north, south = load_config(site).camera.view
     assert [north.reference[0].read_bytes(), south.reference[0].read_bytes()] == list(frames.values())
     assert len(north.reference) == 1
@@ -37,7 +31,7 @@ def test_capture_goes_on_after_a_failure(camera, login, tmp_path):
         {"direction": name, "reference": [f"{name}.jpg"], "source": camera.url + path}
         for name, path in (("N", "/wrong"), ("S", "/snapshot"))
     ]
-    result = run("capture", write_site(tmp_path, view=views, login=login))
+    result = run_camera("capture", write_site(tmp_path, view=views, login=login))
     assert result.exit_code == 1 and "N: " in result.stderr and "HTTP 404" in result.stderr
     assert [path.name for path in tmp_path.glob("*.jpg")] == ["S.jpg"]
 
@@ -48,13 +42,13 @@ def test_a_sweep_for_the_technician(camera, login, tmp_path):
     site = write_site(
         tmp_path, source=f"{camera.url}/snapshot", login=login, view=[view_table(scene, "NE", tmp_path)]
     )
-    result = run("sweep", site, "--pictures", tmp_path / "seen")
+    result = run_camera("sweep", site, "--pictures", tmp_path / "seen")
     assert result.exit_code == 0
     assert "hidden" in result.stdout and "towards NE" in result.stdout
     assert (tmp_path / "seen" / "NE-annotated.jpg").exists() and not (tmp_path / "state").exists()
 
     camera.trouble = "shows a page"
-    result = run("sweep", site, "--json")
+    result = run_camera("sweep", site, "--json")
     assert (result.exit_code, json.loads(result.stdout)["unknown_directions"]) == (1, ["NE"])
 
 
@@ -72,5 +66,5 @@ def test_a_sweep_for_the_technician(camera, login, tmp_path):
     ],
 )
 def test_mistakes_take_one_line(tmp_path, command, camera, complaint):
-    result = run(command[0], write_site(tmp_path, **camera), *command[1:])
+    result = run_camera(command[0], write_site(tmp_path, **camera), *command[1:])
     assert result.exit_code == 1 and complaint in result.stderr and result.stderr.count("\n") == 1

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from camera.editor.microstep import read_markers
 from camera.synthetic import Scene
 from edge.config.loading import load_config
-from tests.edge.cameras.test_commands import run
-from tests.support.camera_sites import SITE
+from tests.support.camera_sites import SITE, run_camera
 
 XML = """<x>
   <x azimuth="0.0"><labels>
@@ -32,7 +31,7 @@ def site(tmp_path):
 
 def test_markers_become_boxes_on_the_reference(site):
     before = site.read_text()
-    result = run("import", site, site.with_name("markers.xml"))
+    result = run_camera("import", site, site.with_name("markers.xml"))
     assert "SE: 1 landmarks; needs a clear frame of 1920x1080" in result.stdout
     north, south_east = load_config(site).camera.view
     assert [(mark.name, mark.distance_m, mark.box, mark.day, mark.night) for mark in north.landmark] == [
@@ -45,10 +44,10 @@ def test_markers_become_boxes_on_the_reference(site):
 
 def test_landmarks_are_replaced_only_when_asked(site):
     xml = site.with_name("markers.xml")
-    run("import", site, xml)
+    run_camera("import", site, xml)
     once = site.read_text()
-    assert "--replace" in run("import", site, xml).stderr
-    assert run("import", site, xml, "--replace").exit_code == 0
+    assert "--replace" in run_camera("import", site, xml).stderr
+    assert run_camera("import", site, xml, "--replace").exit_code == 0
     assert site.read_text() == once
 
 
@@ -68,7 +67,7 @@ def test_landmarks_are_replaced_only_when_asked(site):
 def test_a_bad_file_changes_nothing(site, old, new, complaint):
     before = site.read_text()
     site.with_name("markers.xml").write_text(XML.replace(old, new))
-    result = run("import", site, site.with_name("markers.xml"))
+    result = run_camera("import", site, site.with_name("markers.xml"))
     assert result.exit_code == 1 and complaint in result.stderr
     assert site.read_text() == before
 
@@ -86,7 +85,7 @@ def test_damaged_xml_is_read_or_refused(start, length, text):
 def test_the_markers_of_poprad(data_dir, tmp_path):
     poprad = data_dir / "frames" / "poprad_airport"
     (tmp_path / "site.toml").write_text(SITE)
-    assert run("import", tmp_path / "site.toml", poprad / "example_annotation.xml").exit_code == 0
+    assert run_camera("import", tmp_path / "site.toml", poprad / "example_annotation.xml").exit_code == 0
     views = load_config(tmp_path / "site.toml").camera.view
     with (poprad / "landmarks.csv").open() as file:
         expected = [

@@ -7,7 +7,6 @@ import struct
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -17,6 +16,7 @@ import pytest
 from camera.synthetic import Scene
 from edge.cameras.supervisor import CameraSupervisor
 from edge.config.camera import CameraSettings
+from tests.support.broker import wait_until
 from tests.support.camera_sites import NOON_S, settings_of, view_table, write_site
 from tests.support.simulators.mount import Mount
 from tests.support.simulators.network import NetworkCamera
@@ -74,13 +74,6 @@ def child_of(parent="self"):
         int(pid) for pid in children if b"edge.cameras.child" in Path(f"/proc/{pid}/cmdline").read_bytes()
     ]
     return found[0] if found else None
-
-
-def wait_for(condition):
-    deadline_s = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
 
 
 def has_ended(pid):
@@ -177,7 +170,7 @@ def test_closing_ends_a_sweep_and_the_process(supervise, fixed_views, cameras):
     supervisor = supervise(view=fixed_views, capture_timeout_s=300)
     with ThreadPoolExecutor() as pool:
         sweeping = pool.submit(sweep, supervisor)
-        wait_for(lambda: cameras["N"].requests)
+        wait_until(lambda: cameras["N"].requests)
         child = child_of()
         assert os.getpriority(os.PRIO_PROCESS, child) == min(os.nice(0) + 10, 19)
         supervisor.close()
@@ -190,7 +183,7 @@ def test_the_process_outlives_the_thread_that_started_it(supervise, fixed_views)
     thread = threading.Thread(target=sweep, args=[supervisor])
     thread.start()
     thread.join()
-    wait_for(child_of)
+    wait_until(child_of)
     child = child_of()
     assert sweep(supervisor).fault is None and child_of() == child
 
@@ -201,12 +194,12 @@ def test_the_process_dies_with_its_parent_even_while_it_hangs(fixed_views, camer
     command = [sys.executable, "-c", "from edge.cli import main; main()", "camera", "sweep", "--config", site]
     with subprocess.Popen(command) as parent:
         try:
-            wait_for(lambda: cameras["N"].requests)
+            wait_until(lambda: cameras["N"].requests)
             child = child_of(parent.pid)
             assert "cv2" not in Path(f"/proc/{parent.pid}/maps").read_text()
         finally:
             parent.kill()
-    wait_for(lambda: has_ended(child))
+    wait_until(lambda: has_ended(child))
 
 
 def test_without_opencv_the_sweep_says_so(supervise, fixed_views, tmp_path, monkeypatch, capfd):

@@ -20,10 +20,10 @@ from edge.core.payloads import TOPICS, Picture
 from edge.demo.simulation import Simulation
 from edge.mqtt.home_assistant import discovery_messages
 from edge.recording.replay import replay_messages
-from tests.conftest import ROOT
 from tests.support.bench import MIDNIGHT_S
 from tests.support.box import Box, fogwatch, write_site
 from tests.support.broker import Mosquitto, Subscriber, program
+from tests.support.paths import ROOT
 from tests.support.tower import RUNWAY, Tower, direction, said
 
 SCHEMAS = ROOT / "docs" / "schemas"

@@ -81,7 +81,7 @@ def test_an_outlook_without_ceilings_says_that_it_rests_on_visibility():
 
 
 def test_sites_and_pictures_are_bounded(fog, monkeypatch):
-    sites = Sites(tables.SiteState("own", 0, 0))
+    sites = Sites(tables.SiteSettings("own", 0, 0))
     sites.connection_changed(None)
     status = json.dumps(fog["status"]).encode()
     for name in [*range(100), "own"]:

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from edge.cli import main
 from edge.clock import Clock, utc
 from edge.core.inputs import ClockChanged, SerialData, encode_input
-from edge.recording.playback import Burst, PseudoOutlet, Selection, read_bursts, send_in_step
+from edge.recording.playback import Chunk, PseudoTerminalWriter, Selection, read_chunks, send_in_step
 from firmware_io.instruments.drivers import DRIVERS
 from firmware_io.serial.port import Port
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
@@ -118,9 +118,9 @@ def test_play_keeps_links_in_their_folder_and_removes_them_when_stopped(site, st
 
 
 def test_an_absent_reader_does_not_hold_up_the_recording(tmp_path):
-    with closing(PseudoOutlet(tmp_path / "line")) as outlet:
-        send_in_step([Burst(0, "a", b"x" * 1000)] * 500, {"a": outlet.send}, Clock(0))
-        assert 400_000 < outlet.lost_bytes < 500_000
+    with closing(PseudoTerminalWriter(tmp_path / "line")) as writer:
+        send_in_step([Chunk(0, "a", b"x" * 1000)] * 500, {"a": writer.send}, Clock(0))
+        assert 400_000 < writer.lost_bytes < 500_000
 
 
 def test_clock_steps_are_taken_out(tmp_path):
@@ -132,9 +132,9 @@ def test_clock_steps_are_taken_out(tmp_path):
         SerialData(utc(START_S - 4985), "a", "\xff"),
     ]
     (tmp_path / "steps.jsonl").write_bytes(b"".join(map(encode_input, items)))
-    bursts = list(read_bursts(Selection(tmp_path / "steps.jsonl")))
-    assert [burst.time_s for burst in bursts] == [100, 115, 115, 130]
-    assert bursts[-1].data == b"\xff"
+    chunks = list(read_chunks(Selection(tmp_path / "steps.jsonl")))
+    assert [chunk.time_s for chunk in chunks] == [100, 115, 115, 130]
+    assert chunks[-1].data == b"\xff"
 
 
 @pytest.mark.parametrize(
@@ -175,6 +175,6 @@ def test_record_keeps_every_byte_until_it_is_stopped(site, start, name, stop):
         recorder.send_signal(stop)
         assert recorder.wait(30) == 0
     assert "visibility: 1 valid frames, 1 refused" in recorder.stderr.read()
-    assert b"".join(burst.data for burst in read_bursts(Selection(site / name))) == sent
+    assert b"".join(chunk.data for chunk in read_chunks(Selection(site / name))) == sent
     if name.endswith("jsonl"):
         assert json.loads((site / name).read_text().splitlines()[-1]).keys() == {"time", "sensor", "data"}

@@ -1,4 +1,3 @@
-import json
 import re
 from statistics import fmean
 
@@ -9,21 +8,7 @@ from edge.core.inputs import SerialData, encode_input
 from edge.recording.files import read_recording
 from tests.support.bench import MIDNIGHT_S, probability
 from tests.support.box import fd12, fogwatch, write_site
-
-AIRPORT = "latitude = 32.0\nlongitude = 119.0"
-LAMONT = "latitude = 36.605\nlongitude = -97.485"
-RECORDINGS = {
-    "airport_2020-03-12.fd12": ([("visibility", "fd12"), ("wind", "nmea"), ("ptu", "wxt")], AIRPORT),
-    "airport_2020-03-12.lt31": ([("visibility", "lt31"), ("wind", "nmea"), ("ptu", "wxt")], AIRPORT),
-    "lamont_2019-01-03.fd12p": ([("visibility", "fd12"), ("wxt", "wxt")], LAMONT),
-}
-
-
-def replay(config_path, *recordings):
-    result = fogwatch("replay", *recordings, "--config", config_path)
-    assert result.returncode == 0, result.stderr
-    lines = map(json.loads, result.stdout.splitlines())
-    return [(line["topic"].removeprefix("fogwatch/test/"), line["payload"]) for line in lines]
+from tests.support.recordings import RECORDINGS, replay
 
 
 @pytest.mark.parametrize("name", RECORDINGS)

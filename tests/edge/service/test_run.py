@@ -10,11 +10,11 @@ import tomlkit
 
 from camera.synthetic import Scene
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
-from tests.edge.recording.test_replay import AIRPORT, RECORDINGS, replay
 from tests.support.bench import probability
 from tests.support.box import EXPORTER, FOGWATCH, Box, fd12, fogwatch, write_site
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.camera_sites import view_table
+from tests.support.recordings import AIRPORT, RECORDINGS, replay
 
 
 @pytest.fixture

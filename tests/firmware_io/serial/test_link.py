@@ -22,7 +22,8 @@ from firmware_io.serial.link import PollSchedule, SerialLink
 from firmware_io.serial.port import Port
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from firmware_io.serial.simulator import Simulator
-from tests.support.wire import WEATHER, frame, sensor, wait_until
+from tests.support.broker import wait_until
+from tests.support.wire import WEATHER, frame, sensor
 
 FRAME = frame(sensor("fd12"))
 

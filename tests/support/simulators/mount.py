@@ -18,17 +18,24 @@ class Mount:
         self.stuck = False
         self.zoom = None
         self._from = self._to = (pan, 0.0)
-        self._since_s = 0
+        self._since_s = self._skipped_s = 0
+
+    def now_s(self):
+        return time.monotonic() + self._skipped_s
+
+    def skip(self, duration_s):
+        """Stands in for `time.sleep`: the head turns on as if that time had passed."""
+        self._skipped_s += duration_s
 
     @property
     def angles(self):
-        share = min((time.monotonic() - self._since_s) / self.travel_s, 1)
+        share = min((self.now_s() - self._since_s) / self.travel_s, 1)
         return tuple(start + (end - start) * share for start, end in zip(self._from, self._to, strict=True))
 
     def turn(self, pan=None, tilt=None):
         if not self.stuck:
             goal = self._to[0] if pan is None else pan % 360, self._to[1] if tilt is None else tilt
-            self._from, self._since_s, self._to = self.angles, time.monotonic(), goal
+            self._from, self._since_s, self._to = self.angles, self.now_s(), goal
 
     def recall(self, number):
         if number in self.presets:

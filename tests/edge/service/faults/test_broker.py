@@ -2,11 +2,10 @@ import contextlib
 import socket
 import threading
 import time
-from datetime import datetime
 
 import pytest
 
-from tests.support.box import fd12, fogwatch
+from tests.support.box import fd12, stored_minutes
 from tests.support.broker import Subscriber, wait_until
 
 
@@ -38,11 +37,6 @@ class Cable:
     def close(self):
         for each in self._sockets:
             each.close()
-
-
-def stored_minutes(box):
-    table = fogwatch("export", "--simulated", "--config", box.config_path).stdout.splitlines()[1:]
-    return [datetime.fromisoformat(line.split(",")[0]).timestamp() // 60 for line in table]
 
 
 def test_absent_at_start_and_then_restarted_with_its_memory_gone(rig):

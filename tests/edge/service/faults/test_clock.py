@@ -8,10 +8,10 @@ import pytest
 
 LAUNCHER = """
 import os, pathlib, time
-import edge.cli, edge.service.system
+import edge.cli, edge.system
 true_time, setting = time.time, pathlib.Path(os.environ["CLOCK_ERROR_FILE"])
 time.time = lambda: true_time() + float(os.readlink(setting))
-edge.service.system.clock_synchronised = lambda: os.readlink(setting) == "0"
+edge.system.clock_synchronised = lambda: os.readlink(setting) == "0"
 edge.cli.main()
 """
 

@@ -1,8 +1,8 @@
 import pytest
 
 from edge.nowcast.bundle import STARTER_PATH, load_bundle, pack_bundle
-from tests.edge.nowcast.test_bundle import FAULTS, MEMBERS
 from tests.support.bench import probability
+from tests.support.faulty_bundles import FAULTS, MEMBERS
 
 SITE_MODEL = '[model]\nbundle = "site.fogmodel"'
 

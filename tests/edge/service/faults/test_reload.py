@@ -48,7 +48,7 @@ def test_rows_that_wait_for_a_dead_disk_move_to_the_new_directory(rig):
 
 SLOW_MODEL = """
 import os, signal, sys, time, edge.cli
-from edge.storage.model_loading import ModelWatcher
+from edge.service.model_watcher import ModelWatcher
 def load_slowly(_):
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(3)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.edge.service.faults.test_broker import stored_minutes
+from tests.support.box import stored_minutes
 from tests.support.broker import wait_until
 from tests.support.kills import minutes_lost_by_a_kill
 

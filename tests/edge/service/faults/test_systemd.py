@@ -36,7 +36,8 @@ def test_ready_watchdog_and_a_clean_stop(rig, manager):
 
 
 def broken(statement):
-    prelude = "import time, edge.cli; from edge.service import core, daemon, publisher"
+    prelude = "import time, edge.cli; from edge.core import core; from edge.mqtt import publisher"
+    prelude += "; from edge.service import daemon"
     return [sys.executable, "-c", f"{prelude}; {statement}; edge.cli.main()"]
 
 
@@ -44,7 +45,7 @@ def broken(statement):
     "statement",
     [
         "core.Core._minute = lambda _: time.sleep(999)",
-        "daemon._PUBLISHER_HUNG_S = 2; publisher.Publisher._converse = lambda *_: time.sleep(999)",
+        "daemon._PUBLISHER_HUNG_S = 2; publisher.Publisher._serve_connection = lambda *_: time.sleep(999)",
     ],
     ids=["working loop", "publisher"],
 )
