@@ -7,9 +7,12 @@ import sys
 import threading
 from pathlib import Path
 
-from edge.cli import main
-
-_STOP_PATIENCE_S = 10
+_STOP_TIMEOUT_S = 10
+_LAUNCHER = f"""
+import {__name__}, edge.cli
+{__name__}.stop_with_parent()
+edge.cli.main(prog_name="fogwatch")
+"""
 
 
 class Child:
@@ -18,7 +21,7 @@ class Child:
         self._log = log
         with log.open("wb") as output:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, *arguments],
+                [sys.executable, "-P", "-c", _LAUNCHER, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -27,25 +30,24 @@ class Child:
 
     def check(self) -> None:
         if self._process.poll() is not None:
-            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            last_line = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise ChildProcessError(
-                f"{self._name} stopped with status {self._process.returncode}: {last_words}"
+                f"{self._name} stopped with status {self._process.returncode}: {last_line}"
             )
 
     def close(self) -> None:
         self._process.terminate()
         try:
-            self._process.communicate(timeout=_STOP_PATIENCE_S)
+            self._process.communicate(timeout=_STOP_TIMEOUT_S)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
 
 
-def _stop_with_parent() -> None:
+def stop_with_parent() -> None:
+    threading.Thread(target=_wait_for_parent, daemon=True).start()
+
+
+def _wait_for_parent() -> None:
     os.read(0, 1)  # nothing is ever written, so this returns when the parent's end closes
     os.kill(os.getpid(), signal.SIGTERM)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    main(prog_name="fogwatch")

@@ -19,16 +19,16 @@ class Narrator:
 
     def __init__(self) -> None:
         self._lines: list[str] = []
-        self._said: dict[str, object] = {"health": {}}
-        self._told: Observation | None = None
+        self._last_states: dict[str, object] = {"health": {}}
+        self._reported: Observation | None = None
         self._chances: dict[int, float] = {}
         self._first_s = self._camera_m = math.inf
 
-    def hear(self, payload: Payload) -> list[str]:
+    def lines_for(self, payload: Payload) -> list[str]:
         self._lines = []
         if isinstance(payload, Observation):
             self._observation(payload)
-        elif self._told is None:
+        elif self._reported is None:
             pass
         elif isinstance(payload, NowcastPayload):
             self._nowcast(payload)
@@ -43,25 +43,25 @@ class Narrator:
     def _say(self, time: datetime, subject: str, text: str) -> None:
         self._lines.append(f"{time:%H:%M}  {subject:<10}{text}")
 
-    def _is_news(self, subject: str, state: object) -> bool:
-        news = self._said.get(subject) != state
-        self._said[subject] = state
-        return news
+    def _has_changed(self, subject: str, state: object) -> bool:
+        changed = self._last_states.get(subject) != state
+        self._last_states[subject] = state
+        return changed
 
     def _observation(self, now: Observation) -> None:
-        if self._told is None and now.mor_1min_m is None:
+        if self._reported is None and now.mor_1min_m is None:
             return
-        if self._told is None or _is_notable(now, self._told):
-            self._told, self._first_s = now, min(self._first_s, now.time.timestamp())
+        if self._reported is None or _is_notable(now, self._reported):
+            self._reported, self._first_s = now, min(self._first_s, now.time.timestamp())
             self._say(now.time, "sensor", _weather_words(now))
         aviation = now.aviation
-        if self._is_news("runway", (aviation.category, aviation.lvp)):
+        if self._has_changed("runway", (aviation.category, aviation.lvp)):
             words = f"{CATEGORY_WORDS[aviation.category]}, {LVP_WORDS[aviation.lvp]}"
             self._say(now.time, "runway", words + _rvr_words(now))
 
     def _alert(self, alert: AlertPayload) -> None:
-        before = self._said.get("alert")
-        if self._is_news("alert", alert.level):
+        before = self._last_states.get("alert")
+        if self._has_changed("alert", alert.level):
             easing = before in _EASING and alert.level in _EASING[_EASING.index(before) :]
             self._say(alert.time, "alert", f"{alert.level.upper()}: {alert.headline}")
             self._lines += [f"{'':17}- {reason}" for reason in alert.reasons[: 1 if easing else None]]
@@ -70,7 +70,7 @@ class Narrator:
         settled = (
             health.time.timestamp() >= self._first_s + _SOONEST_S
         )  # the service starts before the sensors
-        if settled and self._is_news("health", health.problems):
+        if settled and self._has_changed("health", health.problems):
             problems = "; ".join(f"{part}: {problem}" for part, problem in health.problems.items())
             self._say(health.time, "health", problems or "all is well again")
 
@@ -98,7 +98,7 @@ class Narrator:
         else:
             self._camera_m = minimum_m
             words = _fog_words(sweep, minimum_m)
-        if self._is_news("camera", words):
+        if self._has_changed("camera", words):
             self._say(sweep.time, "camera", words)
 
 
@@ -111,11 +111,11 @@ def _fog_words(sweep: CameraPayload, minimum_m: float) -> str:
     return f"{words} to the {', '.join(sides)}{', closing in' if sweep.closing_in else ''}"
 
 
-def _is_notable(now: Observation, told: Observation) -> bool:
-    if now.mor_1min_m is None or told.mor_1min_m is None:
-        return (now.mor_1min_m is None) != (told.mor_1min_m is None)
-    changed = abs(math.log(max(now.mor_1min_m, 1) / max(told.mor_1min_m, 1))) >= math.log(_NOTABLE_RATIO)
-    elapsed_s = (now.time - told.time).total_seconds()
+def _is_notable(now: Observation, reported: Observation) -> bool:
+    if now.mor_1min_m is None or reported.mor_1min_m is None:
+        return (now.mor_1min_m is None) != (reported.mor_1min_m is None)
+    changed = abs(math.log(max(now.mor_1min_m, 1) / max(reported.mor_1min_m, 1))) >= math.log(_NOTABLE_RATIO)
+    elapsed_s = (now.time - reported.time).total_seconds()
     return elapsed_s >= 3600 or (elapsed_s >= _SOONEST_S and (changed or now.time.minute == 0))
 
 

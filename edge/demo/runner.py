@@ -19,9 +19,9 @@ from edge.core.payloads import TOPICS, topic_prefix
 from edge.demo.broker import LOOPBACK, embedded_broker, free_port
 from edge.demo.child import Child
 from edge.demo.narration import Narrator
-from edge.demo.scenarios import Show
+from edge.demo.scenarios import Scenario
 from edge.mqtt.client import client_factory
-from edge.recording.playback import PseudoOutlet, clock_arguments, send_in_step
+from edge.recording.playback import PseudoTerminalWriter, clock_arguments, send_in_step
 
 _START_UP_S = 3.0
 _LAST_MESSAGES_S = 0.5
@@ -30,25 +30,27 @@ _LEAST_REAL_INTERVAL_S = 0.6
 _NARRATED = ("observation", "nowcast", "alert", "camera", "health")
 
 
-def perform(show: Show, directory: Path, page_port: int | None, say: Callable[[str], None]) -> None:
+def run_scenario(
+    scenario: Scenario, directory: Path, page_port: int | None, say: Callable[[str], None]
+) -> None:
     with ExitStack() as stack:
         broker_port = stack.enter_context(embedded_broker())
-        config = _confined(show.config, directory, broker_port, show.speed)
+        config = _isolated(scenario.config, directory, broker_port, scenario.speed)
         config_path = directory / "site.toml"
         config_path.write_text(
             tomlkit.dumps(_without_nulls(msgspec.to_builtins(config, enc_hook=str))), "utf-8"
         )
-        heard: queue.SimpleQueue[MQTTMessage] = queue.SimpleQueue()
-        client = stack.enter_context(_subscriber(config, heard))
+        received: queue.SimpleQueue[MQTTMessage] = queue.SimpleQueue()
+        client = stack.enter_context(_subscriber(config, received))
         ports = {sensor.port for sensor in config.sensor}
-        outlets = {port: stack.enter_context(closing(PseudoOutlet(Path(port)))) for port in ports}
+        writers = {port: stack.enter_context(closing(PseudoTerminalWriter(Path(port)))) for port in ports}
         senders: dict[str, Callable[[bytes], object]] = {
-            **{sensor.name: outlets[sensor.port].send for sensor in config.sensor},
+            **{sensor.name: writers[sensor.port].send for sensor in config.sensor},
             **{feed.name: partial(client.publish, feed.topic) for feed in config.feed},
         }
-        clock = Clock(show.start_s, show.speed, time.time() + _START_UP_S)
-        if show.camera:
-            stack.enter_context(show.camera(clock))
+        clock = Clock(scenario.start_s, scenario.speed, time.time() + _START_UP_S)
+        if scenario.camera:
+            stack.enter_context(scenario.camera(clock))
         service = Child(["run", "--config", str(config_path), *clock_arguments(clock)], directory / "run.log")
         stack.callback(service.close)
         page_port = page_port or free_port()
@@ -56,34 +58,34 @@ def perform(show: Show, directory: Path, page_port: int | None, say: Callable[[s
             ["display", "--config", str(config_path), "--port", str(page_port)], directory / "display.log"
         )
         stack.callback(display.close)
-        say(show.introduction + "\n")
+        say(scenario.introduction + "\n")
         say(f"Display  http://{LOOPBACK}:{page_port}/")
         say(f"MQTT     mosquitto_sub -h {LOOPBACK} -p {broker_port} -v -t 'fogwatch/#'")
         say("Times are UTC. Ctrl-C stops.\n")
-        narrate = partial(_narrate, heard, Narrator(), [service, display], say)
-        send_in_step(show.bursts, senders, clock, wait=narrate)
+        narrate = partial(_narrate, received, Narrator(), [service, display], say)
+        send_in_step(scenario.chunks, senders, clock, wait=narrate)
         narrate(_LAST_MESSAGES_S)
 
 
 def _narrate(
-    heard: queue.SimpleQueue[MQTTMessage],
+    received: queue.SimpleQueue[MQTTMessage],
     narrator: Narrator,
     children: list[Child],
     say: Callable[[str], None],
     duration_s: float,
 ) -> None:
     until_s = time.monotonic() + duration_s
-    while (left_s := until_s - time.monotonic()) > 0 or not heard.empty():
+    while (left_s := until_s - time.monotonic()) > 0 or not received.empty():
         for child in children:
             child.check()
         with suppress(queue.Empty):
-            message = heard.get(timeout=min(max(left_s, 0), 0.2))
+            message = received.get(timeout=min(max(left_s, 0), 0.2))
             payload = msgspec.json.decode(message.payload, type=TOPICS[message.topic.rpartition("/")[2]])
-            for line in narrator.hear(payload):
+            for line in narrator.lines_for(payload):
                 say(line)
 
 
-def _confined(config: Config, directory: Path, broker_port: int, speed: float) -> Config:
+def _isolated(config: Config, directory: Path, broker_port: int, speed: float) -> Config:
     """The same site, cut off from its real ports, broker and store."""
     links = {sensor.port: str(directory / "ports" / str(index)) for index, sensor in enumerate(config.sensor)}
     sensors = [
@@ -107,9 +109,9 @@ def _without_nulls(value: Any) -> Any:
 
 
 @contextmanager
-def _subscriber(config: Config, heard: queue.SimpleQueue[MQTTMessage]) -> Iterator[Client]:
+def _subscriber(config: Config, received: queue.SimpleQueue[MQTTMessage]) -> Iterator[Client]:
     client = client_factory(config.mqtt)()
-    client.on_message = lambda _client, _userdata, message: heard.put(message)
+    client.on_message = lambda _client, _userdata, message: received.put(message)
     client.connect(config.mqtt.host, config.mqtt.port)
     client.subscribe([(topic_prefix(config.site.id) + topic, 0) for topic in _NARRATED])
     client.loop_start()
@@ -118,3 +120,6 @@ def _subscriber(config: Config, heard: queue.SimpleQueue[MQTTMessage]) -> Iterat
     finally:
         client.disconnect()
         client.loop_stop()
+
+
+perform = run_scenario  # old name

@@ -1,4 +1,4 @@
-"""What the demo can put on: the simulated night, or a recording."""
+"""What the demo can run: the simulated night, or a recording."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -13,33 +13,35 @@ from edge.config.tables import Config
 from edge.demo import night
 from edge.demo.simulation import Simulation
 from edge.errors import UserError
-from edge.recording.playback import Burst, Selection, read_bursts, survey
+from edge.recording.playback import Chunk, Selection, read_chunks, scan_recording
 
 _DURATION_S = 120
 _FASTEST_BY_DEFAULT = 2000
 
 
-class Show(NamedTuple):
+class Scenario(NamedTuple):
     introduction: str
     config: Config
-    bursts: Iterable[Burst]
+    chunks: Iterable[Chunk]
     start_s: float
     speed: float
     camera: Callable[[Clock], AbstractContextManager[None]] | None = None
 
 
-def simulated_show(directory: Path, speed: float | None) -> Show:
+def simulated_scenario(directory: Path, speed: float | None) -> Scenario:
     speed = speed or _default_speed(night.END_S - night.START_S)
     simulation = Simulation(directory, speed)
     introduction = (
         f"A simulated September night at {speed:g} times real time, through the real service.\n"
         "An FD12 and a weather sensor send on pseudo-terminals, and a camera looks in eight directions."
     )
-    return Show(introduction, simulation.config, simulation.bursts(), night.START_S, speed, simulation.camera)
+    return Scenario(
+        introduction, simulation.config, simulation.chunks(), night.START_S, speed, simulation.camera
+    )
 
 
-def recorded_show(selection: Selection, config_path: Path, speed: float | None) -> Show:
-    config, contents = load_config(config_path), survey(selection)
+def recorded_scenario(selection: Selection, config_path: Path, speed: float | None) -> Scenario:
+    config, contents = load_config(config_path), scan_recording(selection)
     left_out = sorted(contents.bytes_by_sensor.keys() - config.source_names)
     if len(left_out) == len(contents.bytes_by_sensor):
         raise UserError(f"{config_path} names none of the recording's sensors: {left_out}")
@@ -54,8 +56,11 @@ def recorded_show(selection: Selection, config_path: Path, speed: float | None) 
         for sensor in config.sensor
     ]
     config = replace(config, sensor=sensors, camera=None)  # the site's camera shows today, not that day
-    return Show(introduction, config, read_bursts(selection), contents.start_s, speed)
+    return Scenario(introduction, config, read_chunks(selection), contents.start_s, speed)
 
 
 def _default_speed(duration_s: float) -> int:
     return min(max(round(duration_s / _DURATION_S), 1), _FASTEST_BY_DEFAULT)
+
+
+recorded_show, simulated_show = recorded_scenario, simulated_scenario  # old name

@@ -17,7 +17,7 @@ from edge.demo import night
 from edge.met import sun
 from edge.met.runways import RunwaySettings
 from edge.met.rvr import Lights
-from edge.recording.playback import Burst
+from edge.recording.playback import Chunk
 from firmware_io.instruments.drivers import DRIVERS
 
 _FRAME_INTERVAL_S = 30
@@ -58,15 +58,15 @@ class Simulation:
             ),
         )
 
-    def bursts(self) -> Iterator[Burst]:
+    def chunks(self) -> Iterator[Chunk]:
         fd12, wxt = (DRIVERS[sensor.driver].build(sensor) for sensor in self.config.sensor)
         recent_m: deque[float] = deque(maxlen=600 // _FRAME_INTERVAL_S)
         for time_s in range(int(night.START_S), int(night.END_S) + 1, _FRAME_INTERVAL_S):
             recent_m.append(night.sensor_mor_m(time_s))
             earlier_s = time_s - _FRAME_INTERVAL_S / 2
-            yield Burst(earlier_s, "weather", wxt.encode(night.weather(earlier_s)))
+            yield Chunk(earlier_s, "weather", wxt.encode(night.weather(earlier_s)))
             mor_m = {"mor_1min_m": recent_m[-1], "mor_10min_m": harmonic_mean(recent_m)}
-            yield Burst(time_s, "visibility", fd12.encode(mor_m))
+            yield Chunk(time_s, "visibility", fd12.encode(mor_m))
 
     @contextmanager
     def camera(self, clock: Clock) -> Iterator[None]:

@@ -24,7 +24,7 @@ class Instant(NamedTuple):
         return cls(time.clock_gettime(_STEADY_CLOCK), time.time())
 
 
-class _Detection(NamedTuple):
+class _ClockSample(NamedTuple):
     steady_s: float
     lead_s: float  # of the box's clock over ours, in real seconds
 
@@ -33,7 +33,7 @@ class BoxClock:
     def __init__(self, simulated_speed: float | None = None) -> None:
         self.simulated_speed = simulated_speed
         self.speed = simulated_speed or 1
-        self._previous: _Detection | None = None
+        self._previous: _ClockSample | None = None
         self._lead_s: float | None = None
         self._status_lead_s = -float("inf")
 
@@ -41,19 +41,19 @@ class BoxClock:
     def confirmed(self) -> bool:
         return self._lead_s is not None
 
-    def hear(self, time_s: float, at: Instant, is_status: bool) -> None:
+    def add_sample(self, time_s: float, at: Instant, is_status: bool) -> None:
         """Take the `time` of a message that was not retained."""
-        detection = _Detection(at.steady_s, time_s / self.speed - at.steady_s)
+        sample = _ClockSample(at.steady_s, time_s / self.speed - at.steady_s)
         if is_status:  # an observation from a feed may bear an earlier time than the box's; this never does
-            self._status_lead_s = detection.lead_s
-        previous = self._previous or detection
-        gap_s = detection.steady_s - previous.steady_s
+            self._status_lead_s = sample.lead_s
+        previous = self._previous or sample
+        gap_s = sample.steady_s - previous.steady_s
         if gap_s < _LEAST_GAP_S:
-            self._previous = detection if detection.lead_s > previous.lead_s + _MOST_JITTER_S else previous
+            self._previous = sample if sample.lead_s > previous.lead_s + _MOST_JITTER_S else previous
             return
-        if abs(detection.lead_s - previous.lead_s) <= min(_JITTER_SHARE * gap_s, _MOST_JITTER_S):
-            self._lead_s = max(detection.lead_s, previous.lead_s)
-        self._previous = detection
+        if abs(sample.lead_s - previous.lead_s) <= min(_JITTER_SHARE * gap_s, _MOST_JITTER_S):
+            self._lead_s = max(sample.lead_s, previous.lead_s)
+        self._previous = sample
 
     def now_s(self, at: Instant, both_synchronised: bool) -> float | None:
         """None while a simulated clock has not been seen running."""

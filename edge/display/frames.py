@@ -22,8 +22,8 @@ def site_frame(site: Snapshot, cards: bytes) -> Frame:
         "head": _head(site.name, site.now_s, age_words(site), notices(site)) | {"id": site.id},
         "banner": banner(site),
         "pictures": {
-            held.payload.direction: {"site": site.id, "topic": topic, "time": held.time_s}
-            for topic, held in site.current.items()
+            received.payload.direction: {"site": site.id, "topic": topic, "time": received.time_s}
+            for topic, received in site.current.items()
             if topic.startswith("picture/")
         },
         **{topic: site.panel(topic) for topic in PANELS},

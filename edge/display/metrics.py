@@ -73,11 +73,11 @@ def _samples(site: Snapshot) -> Iterator[_Sample]:
             for at in runway.positions:
                 yield "rvr_meters", {"runway": runway.name, "position": at.position}, at.rvr_m
     if nowcast := site.payload("nowcast"):
-        for target in nowcast.forecasts:
+        for forecast in nowcast.forecasts:
             yield (
                 "forecast_probability",
-                {"event": target.event, "lead_min": target.lead_min},
-                target.probability,
+                {"event": forecast.event, "lead_min": forecast.lead_min},
+                forecast.probability,
             )
     if health := site.payload("health"):
         yield "problems", {}, len(health.problems)

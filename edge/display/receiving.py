@@ -9,7 +9,7 @@ import msgspec
 from edge.core.payloads import TOPICS, AlertPayload, Status
 from edge.display.panels.compass import compass_panel
 from edge.display.panels.forecast import forecast_panel, past_panel
-from edge.display.panels.health import condition_panel, scores_panel
+from edge.display.panels.health import health_panel, scores_panel
 from edge.display.panels.outlook import outlook_panel
 from edge.display.panels.weather import weather_panel
 from edge.errors import UserError
@@ -25,12 +25,12 @@ PANELS: dict[str, Callable[[Any], object]] = {
     "trend": past_panel,
     "camera": compass_panel,
     "outlook": outlook_panel,
-    "health": condition_panel,
+    "health": health_panel,
     "skill": scores_panel,
 }
 
 
-class Held(NamedTuple):
+class Received(NamedTuple):
     payload: Any  # of the type that TOPICS gives
     panel: Any  # what PANELS makes of it
     time_s: float
@@ -39,7 +39,7 @@ class Held(NamedTuple):
     size_bytes: int
 
 
-def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Held:
+def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Received:
     """Everything that a payload could make fail is done here, where it fails alone with ValueError."""
     if len(data) > MAX_PAYLOAD_BYTES:
         raise UserError("it is larger than 1 MB")
@@ -50,13 +50,13 @@ def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Held:
         raise UserError(str(error)) from error
     if isinstance(payload, Status):
         if payload.state == "offline":
-            return Held(payload, None, 0, 0, arrived_s, len(data))
+            return Received(payload, None, 0, 0, arrived_s, len(data))
         if payload.clock_speed is not None and not _SPEEDS[0] <= payload.clock_speed <= _SPEEDS[1]:
             raise UserError("its clock_speed is out of range")
     if isinstance(payload, AlertPayload):
         _epoch_s(payload.since)
         parse_event(payload.event)
-    return Held(payload, panel, _epoch_s(payload.time), _epoch_s(payload.expires), arrived_s, len(data))
+    return Received(payload, panel, _epoch_s(payload.time), _epoch_s(payload.expires), arrived_s, len(data))
 
 
 def _epoch_s(moment: datetime | None) -> float:

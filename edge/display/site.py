@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from edge.core.payloads import AlertPayload
 from edge.display.box_clock import BoxClock, Instant
-from edge.display.receiving import Held, receive
+from edge.display.receiving import Received, receive
 
 _AHEAD_S = 5  # how far in the future a payload's time may lie, in real seconds
 _LEAST_FAST_LIFETIME_S = 2  # a fast simulation would otherwise flicker whenever the computer hesitates
@@ -18,7 +18,7 @@ class Snapshot(NamedTuple):
     id: str
     name: str
     outage: Outage | None
-    current: dict[str, Held]  # by topic
+    current: dict[str, Received]  # by topic
     now_s: float | None  # on the box's clock
     simulated_speed: float | None
     confirmed: bool  # the box has been heard running; until then, ages rest on this computer's clock
@@ -36,7 +36,7 @@ class Snapshot(NamedTuple):
 
 class SiteState:
     def __init__(self, site_id: str, name: str | None = None) -> None:
-        self.held: dict[str, Held] = {}
+        self.latest: dict[str, Received] = {}
         self.refused: dict[str, str] = {}
         self._id = site_id
         self._name = name or site_id
@@ -47,16 +47,16 @@ class SiteState:
         """A malformed payload leaves the one before it standing until that expires."""
         kind = topic.partition("/")[0]
         if not data:  # how a retained message is deleted
-            self.held.pop(topic, None)
+            self.latest.pop(topic, None)
             self.refused.pop(kind, None)
             return
         try:
-            self.held[topic] = held = receive(kind, data, at.steady_s)
+            self.latest[topic] = received = receive(kind, data, at.steady_s)
         except ValueError as error:
             self.refused[kind] = str(error)[:200]
             return
         self.refused.pop(kind, None)
-        payload = held.payload
+        payload = received.payload
         if topic == "alert":
             self._last_alert = payload
         elif topic == "status":
@@ -66,21 +66,21 @@ class SiteState:
             speed = (payload.clock_speed or 1) if payload.simulated else None
             if speed != self._clock.simulated_speed:
                 self._clock = BoxClock(speed)
-        if not retained and self._on_same_clock(held):
-            self._clock.hear(held.time_s, at, is_status=topic == "status")
+        if not retained and self._on_same_clock(received):
+            self._clock.add_sample(received.time_s, at, is_status=topic == "status")
 
     def forget(self) -> None:
         """After a lost connection nobody knows what was missed. The broker will hand over what it has."""
-        self.held.clear()
+        self.latest.clear()
         self.refused.clear()
 
     def snapshot(self, at: Instant, synchronised: bool, broker_problem: str | None = None) -> Snapshot:
-        health = self.held.get("health")
+        health = self.latest.get("health")
         now_s = self._clock.now_s(at, synchronised and bool(health and health.payload.clock.trusted))
         current = {
-            topic: held
-            for topic, held in self.held.items()
-            if now_s is not None and self._is_current(held, now_s, at)
+            topic: received
+            for topic, received in self.latest.items()
+            if now_s is not None and self._is_current(received, now_s, at)
         }
         outage = "no_broker" if broker_problem else self._outage(current)
         return Snapshot(
@@ -97,26 +97,26 @@ class SiteState:
             broker_problem=broker_problem,
         )
 
-    def _outage(self, current: dict[str, Held]) -> Outage | None:
-        if not self.held:
+    def _outage(self, current: dict[str, Received]) -> Outage | None:
+        if not self.latest:
             return "unheard"
-        if "status" not in self.held:
+        if "status" not in self.latest:
             return None if current.keys() & {"observation", "alert"} else "silent"
-        if self.held["status"].payload.state == "offline":
+        if self.latest["status"].payload.state == "offline":
             return "offline"
         return None if "status" in current else "silent"
 
-    def _on_same_clock(self, held: Held) -> bool:
-        return bool(held.payload.simulated) == bool(self._clock.simulated_speed)
+    def _on_same_clock(self, received: Received) -> bool:
+        return bool(received.payload.simulated) == bool(self._clock.simulated_speed)
 
-    def _is_current(self, held: Held, now_s: float, at: Instant) -> bool:
+    def _is_current(self, received: Received, now_s: float, at: Instant) -> bool:
         speed = self._clock.speed
-        lifetime_s = (held.expires_s - held.time_s) / speed
+        lifetime_s = (received.expires_s - received.time_s) / speed
         if speed > 1:
             lifetime_s = max(lifetime_s, _LEAST_FAST_LIFETIME_S)
         return (
-            self._on_same_clock(held)
-            and -_AHEAD_S <= (now_s - held.time_s) / speed < lifetime_s
+            self._on_same_clock(received)
+            and -_AHEAD_S <= (now_s - received.time_s) / speed < lifetime_s
             # Whatever any clock says or is set to, nothing is younger than its arrival.
-            and at.steady_s - held.arrived_s < lifetime_s
+            and at.steady_s - received.arrived_s < lifetime_s
         )

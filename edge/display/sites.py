@@ -40,12 +40,12 @@ class Sites:
             site = site or SiteState(site_id)
             site.take(topic, data, retained, Instant.now())
             self.refused_count += kind in site.refused
-            if site.held:
+            if site.latest:
                 self._sites[site_id] = site
             elif not data and site_id != self.own_id:
                 self._sites.pop(site_id, None)
             if kind == "picture":
-                self._trim_pictures(site)
+                self._limit_pictures(site)
         self.on_change()
 
     def connection_changed(self, problem: str | None) -> None:
@@ -65,23 +65,23 @@ class Sites:
                 for site_id in sorted(self._sites)
             }
 
-    def stranger(self, site_id: str) -> Snapshot:
+    def unknown_site(self, site_id: str) -> Snapshot:
         """For a page that asks for a site which may yet appear."""
         return SiteState(site_id[:64]).snapshot(Instant.now(), False, self.broker_problem)
 
-    def _trim_pictures(self, grown: SiteState) -> None:
+    def _limit_pictures(self, grown: SiteState) -> None:
         """The oldest go first."""
         for topic in _pictures(grown)[:-MAX_VIEWS]:
-            del grown.held[topic]
-        pictures = [(site.held, topic) for site in self._sites.values() for topic in _pictures(site)]
+            del grown.latest[topic]
+        pictures = [(site.latest, topic) for site in self._sites.values() for topic in _pictures(site)]
         pictures.sort(key=lambda place: place[0][place[1]].arrived_s, reverse=True)
         total_bytes = 0
-        for held, topic in pictures:
-            total_bytes += held[topic].size_bytes
+        for latest, topic in pictures:
+            total_bytes += latest[topic].size_bytes
             if total_bytes > MAX_PICTURE_BYTES:
-                del held[topic]
+                del latest[topic]
 
 
 def _pictures(site: SiteState) -> list[str]:
-    topics = [topic for topic in site.held if topic.startswith("picture/")]
-    return sorted(topics, key=lambda topic: site.held[topic].arrived_s)
+    topics = [topic for topic in site.latest if topic.startswith("picture/")]
+    return sorted(topics, key=lambda topic: site.latest[topic].arrived_s)

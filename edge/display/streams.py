@@ -84,6 +84,8 @@ class Streams:
             self._frames[site_id] = (
                 overview_frame(self._cards, time.time(), self._sites.overflowed)
                 if site_id is None
-                else site_frame(self._snapshots.get(site_id) or self._sites.stranger(site_id), self._cards)
+                else site_frame(
+                    self._snapshots.get(site_id) or self._sites.unknown_site(site_id), self._cards
+                )
             )
         return self._frames[site_id]

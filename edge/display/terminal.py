@@ -30,7 +30,7 @@ _COLOURS = {
 }
 
 
-def look(config: Config, every_site: bool, wait_s: float, say: Callable[[str], None]) -> list[Snapshot]:
+def read_sites(config: Config, every_site: bool, wait_s: float, say: Callable[[str], None]) -> list[Snapshot]:
     """Waits only for a box that is said to be online though its messages do not fit this computer's clock."""
     sites = Sites(config.site)
     arrivals_s = [0.0]
@@ -88,10 +88,8 @@ def _rows(site: Snapshot, event: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _outlook_words(outlook: Hours) -> str:
-    fog_events = (
-        f"{next(hours).time} {label}" for label, hours in groupby(outlook.hours, attrgetter("label"))
-    )
-    return f"from {', '.join(fog_events)} ({outlook.key})" if outlook.hours else outlook.reason or "unknown"
+    periods = (f"{next(hours).time} {label}" for label, hours in groupby(outlook.hours, attrgetter("label")))
+    return f"from {', '.join(periods)} ({outlook.key})" if outlook.hours else outlook.reason or "unknown"
 
 
 def _weather_rows(now: Weather) -> Iterator[tuple[str, str]]:
@@ -111,3 +109,6 @@ def _forecast_rows(forecasts: Forecasts) -> Iterator[tuple[str, str]]:
         yield f"  {event.limit}", "".join(f"{c.words:>7}{'*' if c.predicted else ' '}" for c in event.chances)
     source = ", by the fallback model" if forecasts.fallback else ""
     yield "", f"of {forecasts.basis_words}{source}; * forecast to happen"
+
+
+look = read_sites  # old name

@@ -15,7 +15,7 @@ from edge.doctor.findings import Finding
 from edge.doctor.published import check_published, is_online
 
 
-def examine(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
+def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
     """`say` is told before a long wait."""
     user = pwd.getpwuid(os.geteuid()).pw_name
     try:
@@ -29,7 +29,7 @@ def examine(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Ite
             "fault", "configuration", f"{user} cannot read {config_path} ({error.strerror}): {remedy}"
         )
         return
-    yield _judge_config(config, user)
+    yield _check_config(config, user)
     yield from machine.check_secrets(config)
     if service.is_installed(config_path):
         yield from service.check_unit(config)
@@ -53,10 +53,10 @@ def examine(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Ite
         remedy = "give each box its own id, or they will push each other off the broker"
         yield Finding("fault", "service", f"another box is online as {config.site.id}: {remedy}")
     yield Finding("warning", "service", "not running: start it with `sudo systemctl start fogwatch`")
-    yield from _try_instruments(config, wait_s, say)
+    yield from _check_instruments(config, wait_s, say)
 
 
-def _judge_config(config: Config, user: str) -> Finding:
+def _check_config(config: Config, user: str) -> Finding:
     if config.visibility_sensor:
         return Finding("ok", "configuration", f"site {config.site.id}, checked as the user {user}")
     remedy = "add a [[sensor]] that does, as `fogwatch probe` prints it"
@@ -65,7 +65,7 @@ def _judge_config(config: Config, user: str) -> Finding:
     return Finding("fault", "configuration", f"nothing measures visibility: {remedy}")
 
 
-def _try_instruments(config: Config, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
+def _check_instruments(config: Config, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
     if config.sensor:
         say(f"Listening to the sensors for up to {wait_s:g} s.")
         with ThreadPool(len(config.lines)) as pool:  # unlike an executor, it does not outlast Ctrl-C
@@ -76,3 +76,6 @@ def _try_instruments(config: Config, wait_s: float, say: Callable[[str], None]) 
     if config.camera and config.camera.can_sweep:
         say("Sweeping the camera once.")
         yield instruments.check_camera(config)
+
+
+examine = run_checks  # old name

@@ -100,7 +100,7 @@ class Publisher:
             began_s = self.heartbeat_s = time.monotonic()
             client = self._new_client()
             try:
-                problem = self._converse(client)
+                problem = self._serve_connection(client)
             except Exception as error:  # nothing may end the attempts
                 problem = explain_failure(self._settings, error)
             with self._lock:
@@ -115,7 +115,7 @@ class Publisher:
             self._stopping.wait(retry_s)
             retry_s = min(2 * retry_s, _RETRY_LONGEST_S)
 
-    def _converse(self, client: Client) -> str:
+    def _serve_connection(self, client: Client) -> str:
         """Serve one connection, and say why it ended. Callbacks only take notes."""
         answers: list[ReasonCode] = []
         received: list[MQTTMessage] = []
@@ -130,7 +130,7 @@ class Publisher:
             if answers and (answer := answers.pop()).is_failure:
                 return explain_refusal(self._settings, answer)
             if client.is_connected() and self._client is None:
-                self._begin(client)
+                self._on_connected(client)
             while received and self._on_message:
                 self._on_message(received.pop(0))
         if self._client is None:
@@ -162,7 +162,7 @@ class Publisher:
             if expires_s > self._clock.now_s():
                 self.retain(topic, payload, expires_s)
 
-    def _begin(self, client: Client) -> None:
+    def _on_connected(self, client: Client) -> None:
         """Assume that the broker has forgotten everything."""
         if self._subscriptions:
             client.subscribe(self._subscriptions)

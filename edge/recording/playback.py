@@ -18,12 +18,12 @@ from firmware_io.serial.settings import SensorSettings
 MAX_SENSORS = 128
 
 _DISORDER_S = 60  # lines from different ports may be a little out of order; more than this is a new start
-_READER_PATIENCE_S = 1.0
-_WIRE_CHUNK_BYTES = 256
-_WIRE_BACKLOG_BYTES = 1024  # well within a serial driver's buffer
+_READER_TIMEOUT_S = 1.0
+_WRITE_BYTES = 256
+_BACKLOG_BYTES = 1024  # well within a serial driver's buffer
 
 
-class Burst(NamedTuple):
+class Chunk(NamedTuple):
     time_s: float
     sensor: str
     data: bytes
@@ -52,7 +52,7 @@ class Contents(NamedTuple):
         return max(self.bytes_by_sensor[sensor], 1) / max(self.duration_s, 1)
 
 
-def read_bursts(selection: Selection) -> Iterator[Burst]:
+def read_chunks(selection: Selection) -> Iterator[Chunk]:
     """What the sensors sent, with the steps of the recorder's clock taken out."""
     path, from_s, until_s, with_feeds = selection
     offset_s, last_s = 0.0, None
@@ -67,24 +67,24 @@ def read_bursts(selection: Selection) -> Iterator[Burst]:
                 offset_s = last_s - time_s
             last_s = time_s + offset_s
             data = item.data.encode("latin-1") if isinstance(item, SerialData) else item.payload.encode()
-            yield Burst(last_s, item.sensor, data)
+            yield Chunk(last_s, item.sensor, data)
 
 
-def survey(selection: Selection) -> Contents:
+def scan_recording(selection: Selection) -> Contents:
     """Read it all once, so that a damaged recording is refused before anything is sent."""
     path, from_s, until_s, _ = selection
     sizes: Counter[str] = Counter()
     pauses_s: Counter[tuple[str, int]] = Counter()
     heard_s: dict[str, float] = {}
     start_s = end_s = 0.0
-    for burst in read_bursts(selection):
+    for chunk in read_chunks(selection):
         if not sizes:
-            start_s = burst.time_s
-        end_s = burst.time_s
-        if (pause_s := round(end_s - heard_s.get(burst.sensor, end_s))) > 0:
-            pauses_s[burst.sensor, pause_s] += 1
-        heard_s[burst.sensor] = end_s
-        sizes[burst.sensor] += len(burst.data)
+            start_s = chunk.time_s
+        end_s = chunk.time_s
+        if (pause_s := round(end_s - heard_s.get(chunk.sensor, end_s))) > 0:
+            pauses_s[chunk.sensor, pause_s] += 1
+        heard_s[chunk.sensor] = end_s
+        sizes[chunk.sensor] += len(chunk.data)
         if len(sizes) > MAX_SENSORS:
             raise UserError(f"{path} has more than the {MAX_SENSORS} sensors and feeds that a site can have")
     if not sizes:
@@ -94,7 +94,7 @@ def survey(selection: Selection) -> Contents:
     return Contents(start_s, end_s, dict(sizes), dict(commonest_last))
 
 
-class PseudoOutlet:
+class PseudoTerminalWriter:
     """A pseudo-terminal behind a link. It waits for a slow reader, but not for an absent one."""
 
     def __init__(self, link: Path) -> None:
@@ -113,7 +113,7 @@ class PseudoOutlet:
         while data:
             if sent := self._terminal.write(data):
                 data, progress_s, self._has_reader = data[sent:], time.monotonic(), True
-            elif self._has_reader and time.monotonic() - progress_s < _READER_PATIENCE_S:
+            elif self._has_reader and time.monotonic() - progress_s < _READER_TIMEOUT_S:
                 time.sleep(0.002)
             else:
                 self._has_reader = False
@@ -124,7 +124,7 @@ class PseudoOutlet:
         self._terminal.close()
 
 
-class WireOutlet:
+class SerialPortWriter:
     """A real port, fed no faster than its line can carry."""
 
     def __init__(self, port: str, sensor: SensorSettings, recorded_bytes_per_s: float, speed: float) -> None:
@@ -141,9 +141,9 @@ class WireOutlet:
         self._idle_s = 0.0
 
     def send(self, data: bytes) -> None:
-        for start in range(0, len(data), _WIRE_CHUNK_BYTES):
-            chunk = data[start : start + _WIRE_CHUNK_BYTES]
-            time.sleep(max(self._idle_s - _WIRE_BACKLOG_BYTES / self._bytes_per_s - time.monotonic(), 0))
+        for start in range(0, len(data), _WRITE_BYTES):
+            chunk = data[start : start + _WRITE_BYTES]
+            time.sleep(max(self._idle_s - _BACKLOG_BYTES / self._bytes_per_s - time.monotonic(), 0))
             self._port.write(chunk)
             self._idle_s = max(self._idle_s, time.monotonic()) + len(chunk) / self._bytes_per_s
 
@@ -152,19 +152,27 @@ class WireOutlet:
 
 
 def send_in_step(
-    bursts: Iterable[Burst],
+    chunks: Iterable[Chunk],
     senders: Mapping[str, Callable[[bytes], object]],
     clock: Clock,
     wait: Callable[[float], None] = time.sleep,
 ) -> None:
-    """Bursts of sensors without a sender are skipped."""
-    for burst in bursts:
-        if send := senders.get(burst.sensor):
-            wait(clock.real_s(burst.time_s - clock.now_s()))
-            send(burst.data)
+    """Chunks of sensors without a sender are skipped."""
+    for chunk in chunks:
+        if send := senders.get(chunk.sensor):
+            wait(clock.real_s(chunk.time_s - clock.now_s()))
+            send(chunk.data)
 
 
 def clock_arguments(clock: Clock) -> list[str]:
     """The options that give `fogwatch run` the same simulated clock."""
     start = utc(clock.start_s or 0).isoformat().replace("+00:00", "Z")
     return ["--clock-start", start, "--clock-speed", f"{clock.speed}", "--clock-anchor", f"{clock.anchor_s}"]
+
+
+PseudoOutlet, WireOutlet, read_bursts, survey = (
+    PseudoTerminalWriter,
+    SerialPortWriter,
+    read_chunks,
+    scan_recording,
+)  # old name

@@ -50,11 +50,13 @@ class Recorder:
         while not self._inputs.empty():
             self._save(self._inputs.get())
 
-    def account(self) -> list[str]:
+    def summary(self) -> list[str]:
         return [
             f"{name}: {valid} valid frames, {self._refused[name]} refused"
             for name, valid in self._valid.items()
         ]
+
+    account = summary  # old name
 
     def _on_bytes(self, name: str, data: bytes) -> None:
         self._inputs.put(SerialData(utc(time.time()), name, data.decode("latin-1")))

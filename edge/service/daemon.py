@@ -50,7 +50,7 @@ def serve(config_path: Path, clock: Clock) -> None:
                 system.notify("READY=1")
                 continue
             daemon.finish()
-            daemon.stop(going_offline=not successor.succeeds(daemon))
+            daemon.stop(going_offline=not successor.takes_over_topics_of(daemon))
             successor.writer.inherit(daemon.writer)
             daemon = successor
             daemon.start()
@@ -62,7 +62,7 @@ def serve(config_path: Path, clock: Clock) -> None:
 
 
 class Daemon:
-    """One configuration's life. Building it reads and checks, and disturbs no other that is running."""
+    """The service under one configuration. Building it only reads and checks, so another may be running."""
 
     def __init__(self, config_path: Path, clock: Clock, inbox: "queue.SimpleQueue[Item]") -> None:
         self._config = config = load_config(config_path)
@@ -79,8 +79,7 @@ class Daemon:
             config, clock, partial(input_threads.report, "broker"), input_threads.feed_received, topics
         )
 
-    def succeeds(self, other: "Daemon") -> bool:
-        """Whether it takes over the other's topics."""
+    def takes_over_topics_of(self, other: "Daemon") -> bool:
         return (self._config.site.id, self._config.mqtt) == (other._config.site.id, other._config.mqtt)
 
     def start(self) -> None:
@@ -145,7 +144,7 @@ class Daemon:
                 return item
             if time.monotonic() >= next_check_s:
                 next_check_s = time.monotonic() + check_every_s
-                self._check_vitals()
+                self._check_threads()
 
     def _waiting(self) -> list[Item]:
         return [self._inbox.get() for _ in range(self._inbox.qsize())]
@@ -175,7 +174,7 @@ class Daemon:
         self._handle(inputs.ClockChanged(now, step_s, self.input_threads.clock_trusted))
         self.writer.clock_stepped(step_s)
 
-    def _check_vitals(self) -> None:
+    def _check_threads(self) -> None:
         """A restart by systemd is the cure for a thread that has died or hung."""
         if not (
             self.input_threads.is_alive()

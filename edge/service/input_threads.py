@@ -1,4 +1,4 @@
-"""The threads that turn the outside world into inputs: ports, feeds, the camera, the model file and marks."""
+"""The threads that turn the outside world into inputs: ports, feeds, camera, model and maintenance."""
 
 import queue
 import threading
@@ -27,7 +27,8 @@ Request = Literal["stop", "reload"]
 Item = inputs.Input | LoadedModel | Message | Request
 
 _MOST_QUEUED = 2000
-_LOOK_AROUND_EVERY_S = 2
+_POLL_EVERY_S = 2
+_LEAST_REAL_WAIT_S = 0.05  # on a fast simulated clock
 
 
 class InputThreads:
@@ -46,8 +47,8 @@ class InputThreads:
             for name, sensors in config.lines.items()
         ]
         # The exit waits for this one: onnxruntime aborts the process if it is cut off while loading.
-        looking = threading.Thread(target=self._look_around, name="look_around")
-        self._workers: list[SerialLink | threading.Thread] = [*self._links, looking]
+        poller = threading.Thread(target=self._poll_files_and_clock, name="poll")
+        self._workers: list[SerialLink | threading.Thread] = [*self._links, poller]
         self._camera = None
         if config.camera and config.camera.can_sweep:
             from edge.cameras.supervisor import CameraSupervisor
@@ -57,7 +58,7 @@ class InputThreads:
             self._workers.append(threading.Thread(target=self._sweep, name="sweep", daemon=True))
 
     def start(self) -> None:
-        self._follow_marks()  # before the first frame
+        self._poll_maintenance()  # before the first frame
         for worker in self._workers:
             worker.start()
 
@@ -111,18 +112,18 @@ class InputThreads:
     def _trusts_clock(self) -> bool:
         return self._clock.simulated or self._config.clock.trust == "always" or system.clock_synchronised()
 
-    def _look_around(self) -> None:
+    def _poll_files_and_clock(self) -> None:
         models = ModelWatcher(self._config)
         while not self._stopping.is_set():
             if (model := models.poll()) and not self._stopping.is_set():
                 self._inbox.put(model)
-            self._follow_marks()
+            self._poll_maintenance()
             if (trusted := self._trusts_clock()) != self.clock_trusted:
                 self.clock_trusted = trusted
                 self._inbox.put(inputs.ClockChanged(self._now(), 0, trusted))
-            self._stopping.wait(_LOOK_AROUND_EVERY_S)
+            self._stopping.wait(max(self._clock.real_s(_POLL_EVERY_S), _LEAST_REAL_WAIT_S))
 
-    def _follow_marks(self) -> None:
+    def _poll_maintenance(self) -> None:
         for sensor, mark in read_marks(self._config).items():
             known, self._marks[sensor] = self._marks.get(sensor), mark
             if mark != known and (known or mark.left_s()):
@@ -146,4 +147,4 @@ class InputThreads:
                     jpeg=jpeg,
                 )
                 self._inbox.put(Message(f"picture/{quote(direction, safe='')}", picture))
-            self._stopping.wait(max(next_s - time.monotonic(), 0.05))
+            self._stopping.wait(max(next_s - time.monotonic(), _LEAST_REAL_WAIT_S))

@@ -21,7 +21,7 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class Web:
+class HttpClient:
     """Failures are OSError. They name the host and never the path, which may hold a password."""
 
     def __init__(self, url: str, login: Login) -> None:
@@ -147,3 +147,6 @@ def target_of(url: str) -> str:
 def _cut(connection: socket.socket) -> None:
     with suppress(OSError):
         socket.socket.shutdown(connection, socket.SHUT_RDWR)  # underneath TLS, if there is any
+
+
+Web = HttpClient  # old name

@@ -1,19 +1,19 @@
 """Hikvision ISAPI: PTZCtrl. Angles and zoom are in tenths, and elevation counts downwards."""
 
-from firmware_io.http.client import Web
+from firmware_io.http.client import HttpClient
 from firmware_io.rotators.head import Head, Position, number, parse_xml, signed_deg
 
 _STATUS_OK = ("0", "1")
 
 
 class IsapiHead(Head):
-    def __init__(self, web: Web, channel: int) -> None:
-        self._web = web
+    def __init__(self, http: HttpClient, channel: int) -> None:
+        self._http = http
         self._channel = channel
         self._path = f"/ISAPI/PTZCtrl/channels/{channel}"
 
     def snapshot(self, timeout_s: float, max_bytes: int) -> bytes:
-        return self._web.get(f"/ISAPI/Streaming/channels/{self._channel}01/picture", timeout_s, max_bytes)
+        return self._http.get(f"/ISAPI/Streaming/channels/{self._channel}01/picture", timeout_s, max_bytes)
 
     def go_to_preset(self, preset: int | str) -> None:
         self._put(f"presets/{preset}/goto", "")
@@ -32,15 +32,15 @@ class IsapiHead(Head):
         )
 
     def position(self) -> Position | None:
-        return parse_position(self._web.get(f"{self._path}/status"))
+        return parse_position(self._http.get(f"{self._path}/status"))
 
     def _put(self, command: str, xml: str) -> None:
-        reply = self._web.request("PUT", f"{self._path}/{command}", xml.encode())
+        reply = self._http.request("PUT", f"{self._path}/{command}", xml.encode())
         status = parse_xml(reply.body)
         if reply.status != 401 and status.findtext("{*}statusCode", "1").strip() not in _STATUS_OK:
             cause = status.findtext("{*}subStatusCode") or status.findtext("{*}statusString", "")
-            raise OSError(f"{self._web.name} refused the command: {cause[:100]}")
-        self._web.body_of(reply)
+            raise OSError(f"{self._http.name} refused the command: {cause[:100]}")
+        self._http.body_of(reply)
 
 
 def parse_position(body: bytes) -> Position | None:

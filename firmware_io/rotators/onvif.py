@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from firmware_io.http.client import Web, target_of
+from firmware_io.http.client import HttpClient, target_of
 from firmware_io.http.login import Login
 from firmware_io.rotators.head import Head, Position, number
 from firmware_io.rotators.settings import RotatorSettings
@@ -25,8 +25,8 @@ class OnvifCamera:
     def __init__(self, url: str, login: Login, channel: int = 1) -> None:
         self._url = urlsplit(url)
         self._device_target = target_of(url) if self._url.path.strip("/") else "/onvif/device_service"
-        self._web = Web(url, login)
-        self._soap = Soap(self._web)
+        self._http = HttpClient(url, login)
+        self._soap = Soap(self._http)
         self._channel = channel
         self._services: _Services | None = None
 
@@ -34,7 +34,7 @@ class OnvifCamera:
         known, self._services = self._services, None  # after a failure, find everything again
         services = known or self._discover()
         if service not in services.targets:
-            raise OSError(f"{self._web.name} has no ONVIF PTZ service: it cannot be a rotator")
+            raise OSError(f"{self._http.name} has no ONVIF PTZ service: it cannot be a rotator")
         try:
             answer = self._soap.call(
                 services.targets[service], service, operation, services.profile_xml + content
@@ -50,11 +50,11 @@ class OnvifCamera:
         url = self.call(MEDIA, "GetSnapshotUri").findtext(".//{*}Uri", "").strip()
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
-            raise OSError(f"{self._web.name} offers no snapshot: set source to its rtsp:// address")
-        web = self._web
+            raise OSError(f"{self._http.name} offers no snapshot: set source to its rtsp:// address")
+        http = self._http
         if parts.hostname == self._url.hostname and self._url.scheme == "http":  # often on another port
-            web = Web(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}", web.login)
-        return web.get(target_of(url), timeout_s, max_bytes)
+            http = HttpClient(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}", http.login)
+        return http.get(target_of(url), timeout_s, max_bytes)
 
     def _discover(self) -> _Services:
         self._soap.read_clock(self._device_target)
@@ -65,14 +65,14 @@ class OnvifCamera:
             if (address := offered.findtext(f"{{*}}Capabilities/{{*}}{tag}/{{*}}XAddr"))
         }
         if MEDIA not in targets:
-            raise OSError(f"{self._web.name} has no ONVIF media service: turn on Profile S there")
+            raise OSError(f"{self._http.name} has no ONVIF media service: turn on Profile S there")
         channels: dict[str | None, list[Element]] = {}
         for profile in self._soap.call(targets[MEDIA], MEDIA, "GetProfiles").findall("{*}Profiles"):
             channels.setdefault(profile.findtext("{*}VideoSourceConfiguration/{*}SourceToken"), []).append(
                 profile
             )
         if self._channel > len(channels):
-            raise OSError(f"{self._web.name} has no ONVIF profile for channel {self._channel}")
+            raise OSError(f"{self._http.name} has no ONVIF profile for channel {self._channel}")
         profiles = list(channels.values())[self._channel - 1]
         profile = min(profiles, key=lambda profile: profile.find("{*}PTZConfiguration") is None)
         return _Services(targets, f"<ProfileToken>{escape(profile.get('token', ''))}</ProfileToken>")

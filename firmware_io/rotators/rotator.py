@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from firmware_io.rotators.head import Head, Position, signed_deg
@@ -16,7 +16,15 @@ _ASKS = 3
 
 
 class Rotator:
-    def __init__(self, head: Head, settings: RotatorSettings) -> None:
+    def __init__(
+        self,
+        head: Head,
+        settings: RotatorSettings,
+        now_s: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._now_s = now_s
+        self._sleep = sleep
         self._head = head
         self._settings = settings
         self._last: tuple[Aim, Position] | None = None
@@ -28,11 +36,11 @@ class Rotator:
         try:
             if not self._settings.read_back:
                 self._send(aim)
-                time.sleep(self._settings.travel_s + self._settings.settle_s)
+                self._sleep(self._settings.travel_s + self._settings.settle_s)
                 yield
                 return
             arrived = self._turn(aim)
-            time.sleep(self._settings.settle_s)
+            self._sleep(self._settings.settle_s)
             yield
             if not _same(self._position(), arrived, self._settings.tolerance_deg):
                 raise OSError("the head moved during the capture: turn off its tours, parking and tracking")
@@ -55,12 +63,12 @@ class Rotator:
     def _turn(self, aim: Aim) -> Position:
         start = rest = self._position()
         target = self._send(aim)
-        sent_s = rest_s = time.monotonic()
+        sent_s = rest_s = self._now_s()
         while True:
-            time.sleep(_POLL_S)
-            now_s, position = time.monotonic(), self._position()
+            self._sleep(_POLL_S)
+            now_s, position = self._now_s(), self._position()
             if not _same(position, rest, _STILL_DEG):
-                rest, rest_s = position, time.monotonic()
+                rest, rest_s = position, self._now_s()
             elif now_s - rest_s >= _STILL_S and self._arrived(aim, target, start, rest, now_s - sent_s):
                 self._last = aim, position
                 return position

@@ -52,7 +52,7 @@ class RotatorSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
             raise DeviceError("pan_range_deg and tilt_range_deg each need two different angles")
 
     def check(self, aim: Aim) -> None:
-        """Raise ValueError if this head cannot be sent there."""
+        """Raise DeviceError if this head cannot be sent there."""
         if aim.preset is not None:
             self._check_preset(aim)
         elif aim.pan_deg is None and self.north_pan_deg is None:

@@ -8,7 +8,7 @@ import time
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from firmware_io.http.client import Web
+from firmware_io.http.client import HttpClient
 from firmware_io.rotators.head import parse_xml
 
 SCHEMA = "http://www.onvif.org/ver10/schema"
@@ -24,8 +24,8 @@ def password_digest(nonce: bytes, created: str, password: str) -> str:
 
 
 class Soap:
-    def __init__(self, web: Web) -> None:
-        self._web = web
+    def __init__(self, http: HttpClient) -> None:
+        self._http = http
         self._clock_offset_s = 0.0
 
     def read_clock(self, target: str) -> None:
@@ -44,29 +44,29 @@ class Soap:
     def call(
         self, target: str, service: str, operation: str, content: str = "", signed: bool = True
     ) -> Element:
-        header = self._security() if signed and self._web.login.username else ""
+        header = self._security() if signed and self._http.login.username else ""
         envelope = (
             '<?xml version="1.0" encoding="UTF-8"?>'
             f'<s:Envelope xmlns:s="http://www.w3.org/2003/05/soap-envelope" xmlns:tt="{SCHEMA}">{header}'
             f'<s:Body><{operation} xmlns="{service}">{content}</{operation}></s:Body></s:Envelope>'
         )
         content_type = f'application/soap+xml; charset=utf-8; action="{service}/{operation}"'
-        reply = self._web.request("POST", target, envelope.encode(), content_type)
+        reply = self._http.request("POST", target, envelope.encode(), content_type)
         document = parse_xml(reply.body)
         fault = document.find("{*}Body/{*}Fault")
         if reply.status == 401 or (fault is not None and "NotAuthorized" in "".join(fault.itertext())):
             raise PermissionError(self._refusal())
         if fault is not None:
             cause = " ".join((fault.findtext(".//{*}Text") or " ".join(fault.itertext())).split())
-            raise OSError(f"{self._web.name} refused {operation}: {cause[:100]}")
-        self._web.body_of(reply)
+            raise OSError(f"{self._http.name} refused {operation}: {cause[:100]}")
+        self._http.body_of(reply)
         answer = document.find(f"{{*}}Body/{{*}}{operation}Response")
         if answer is None:
-            raise OSError(f"{self._web.name} gave no ONVIF answer to {operation}: check the address")
+            raise OSError(f"{self._http.name} gave no ONVIF answer to {operation}: check the address")
         return answer
 
     def _refusal(self) -> str:
-        refusal = f"{self._web.name} refused the ONVIF login: check the username and password"
+        refusal = f"{self._http.name} refused the ONVIF login: check the username and password"
         if abs(self._clock_offset_s) < _NOTABLE_OFFSET_S:
             return refusal
         side = "ahead" if self._clock_offset_s > 0 else "behind"
@@ -77,9 +77,9 @@ class Soap:
         created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + self._clock_offset_s))
         return (
             f'<s:Header><Security s:mustUnderstand="1" xmlns="{_WSS}-wssecurity-secext-1.0.xsd">'
-            f"<UsernameToken><Username>{escape(self._web.login.username or '')}</Username>"
+            f"<UsernameToken><Username>{escape(self._http.login.username or '')}</Username>"
             f'<Password Type="{_WSS}-username-token-profile-1.0#PasswordDigest">'
-            f"{password_digest(nonce, created, self._web.login.password)}</Password>"
+            f"{password_digest(nonce, created, self._http.login.password)}</Password>"
             f'<Nonce EncodingType="{_WSS}-soap-message-security-1.0#Base64Binary">'
             f"{base64.b64encode(nonce).decode()}</Nonce>"
             f'<Created xmlns="{_WSS}-wssecurity-utility-1.0.xsd">{created}</Created>'

@@ -2,17 +2,17 @@
 
 from urllib.parse import quote, urlencode
 
-from firmware_io.http.client import Web
+from firmware_io.http.client import HttpClient
 from firmware_io.rotators.head import Head, Position, number, signed_deg
 
 
 class VapixHead(Head):
-    def __init__(self, web: Web, channel: int) -> None:
-        self._web = web
+    def __init__(self, http: HttpClient, channel: int) -> None:
+        self._http = http
         self._channel = channel
 
     def snapshot(self, timeout_s: float, max_bytes: int) -> bytes:
-        return self._web.get(f"/axis-cgi/jpg/image.cgi?camera={self._channel}", timeout_s, max_bytes)
+        return self._http.get(f"/axis-cgi/jpg/image.cgi?camera={self._channel}", timeout_s, max_bytes)
 
     def go_to_preset(self, preset: int | str) -> None:
         self._ptz({"gotoserverpresetno" if isinstance(preset, int) else "gotoserverpresetname": str(preset)})
@@ -27,9 +27,9 @@ class VapixHead(Head):
 
     def _ptz(self, query: dict[str, str]) -> str:
         arguments = urlencode({"camera": self._channel} | query, quote_via=quote)
-        text = self._web.get(f"/axis-cgi/com/ptz.cgi?{arguments}").decode(errors="replace").strip()
+        text = self._http.get(f"/axis-cgi/com/ptz.cgi?{arguments}").decode(errors="replace").strip()
         if text.lower().startswith("error"):  # under status 200
-            raise OSError(f"{self._web.name} refused the command: {' '.join(text.split())[:100]}")
+            raise OSError(f"{self._http.name} refused the command: {' '.join(text.split())[:100]}")
         return text
 
 

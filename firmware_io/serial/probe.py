@@ -52,7 +52,7 @@ class Probe:
         self._may_poll = may_poll
 
     def run(self) -> list[SensorSettings]:
-        """The settings of each sensor found. Raises ValueError, with advice, if there is none."""
+        """The settings of each sensor found. Raises DeviceError, with advice, if there is none."""
         sensors = self._listen(min(FIRST_LISTEN_S, self._wait_s))
         if not sensors and self._may_poll:
             sensors = self._poll()
@@ -75,7 +75,9 @@ class Probe:
                 # A port opened in mid-character reads noise until the burst ends, even at the right speed.
                 port.skip_burst()
                 recogniser = Recogniser(self._drivers)
-                if identifications := _hear(port, recogniser, wait_s, 1 if is_in_use else _GLITCH_BYTES + 1):
+                if identifications := _identify(
+                    port, recogniser, wait_s, 1 if is_in_use else _GLITCH_BYTES + 1
+                ):
                     return self._watch(port, recogniser, baud, identifications, [])
             if len(recogniser.heard) <= _GLITCH_BYTES and not is_in_use:
                 return []
@@ -196,10 +198,12 @@ class Probe:
 def _ask(port: Port, recogniser: Recogniser, poll: Poll, baud: int) -> list[Identification]:
     port.write(poll.request)
     sending_s = 10 * len(poll.request) / baud
-    return _hear(port, recogniser, sending_s + ANSWER_BEGINS_S, noise_bytes=None)
+    return _identify(port, recogniser, sending_s + ANSWER_BEGINS_S, noise_bytes=None)
 
 
-def _hear(port: Port, recogniser: Recogniser, wait_s: float, noise_bytes: int | None) -> list[Identification]:
+def _identify(
+    port: Port, recogniser: Recogniser, wait_s: float, noise_bytes: int | None
+) -> list[Identification]:
     """Read until a measurement comes, the time is up, or a burst of `noise_bytes` shows a wrong speed."""
     now_s = heard_s = time.monotonic()
     until_s = now_s + wait_s

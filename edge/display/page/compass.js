@@ -41,7 +41,7 @@ function petal(sector, sectors) {
 export function drawCompass(camera) {
   byId("open-pictures").hidden = !camera;
   fill("open-pictures", camera && `Pictures, ${camera.swept}`);
-  fill("verdict", camera && [html("strong", {}, camera.distance), html("span", {}, camera.where)]);
+  fill("camera-minimum", camera && [html("strong", {}, camera.distance), html("span", {}, camera.where)]);
   if (!camera) {
     fill("compass", withdrawn("No current sweep"));
     return;

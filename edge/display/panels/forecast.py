@@ -40,10 +40,10 @@ class Past(Struct):
 
 
 def forecast_panel(nowcast: NowcastPayload) -> Forecasts:
-    targets = {(forecast.event, forecast.lead_min): forecast for forecast in nowcast.forecasts}
-    events = sorted({parse_event(event) for event, _ in targets}, key=lambda e: (e.subject, e.threshold_m))
-    leads_min = sorted({lead_min for _, lead_min in targets})
-    if len(events) * len(leads_min) > 2 * len(targets):
+    by_target = {(forecast.event, forecast.lead_min): forecast for forecast in nowcast.forecasts}
+    events = sorted({parse_event(event) for event, _ in by_target}, key=lambda e: (e.subject, e.threshold_m))
+    leads_min = sorted({lead_min for _, lead_min in by_target})
+    if len(events) * len(leads_min) > 2 * len(by_target):
         raise UserError("its forecasts do not make a table of events by leads")
     return Forecasts(
         time_s=nowcast.time.timestamp(),
@@ -55,7 +55,7 @@ def forecast_panel(nowcast: NowcastPayload) -> Forecasts:
                 name,
                 limit_words(name),
                 threshold_m,
-                [_chance(targets.get((name, lead))) for lead in leads_min],
+                [_chance(by_target.get((name, lead))) for lead in leads_min],
             )
             for name, _, _, threshold_m in events
         ],

@@ -10,7 +10,7 @@ from edge.nowcast.skill import TargetSkill
 _HEADLINE_LEAD_MIN = 30
 
 
-class Condition(Struct):
+class HealthPanel(Struct):
     well: bool
     summary: str
     parts: list[tuple[str, str, str]]  # name, state and detail
@@ -21,7 +21,7 @@ class EventScores(Struct):
     leads: list[list[str]]  # lead, then hits, false alarms and CSI, each of the forecast and of persistence
 
 
-def condition_panel(health: Health) -> Condition:
+def health_panel(health: Health) -> HealthPanel:
     problems = dict(health.problems)
     summary = "; ".join(f"{part}: {problem}" for part, problem in problems.items())
     parts: list[tuple[str, str, str]] = []
@@ -33,7 +33,7 @@ def condition_panel(health: Health) -> Condition:
     parts += [(part, "problem", problem) for part, problem in problems.items()]
     parts.append(("service", "ok", f"running for {span_words(health.uptime_s)}"))
     working = sum(sensor.state == "ok" for sensor in health.sensors)
-    return Condition(
+    return HealthPanel(
         well=not summary and working == len(health.sensors),
         summary=summary or f"{working} of {len(health.sensors)} sensors working",
         parts=parts,
