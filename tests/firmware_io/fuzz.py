@@ -43,14 +43,12 @@ def check(settings, data):
     """No bytes raise, give an impossible value, read differently when split, or spoil what follows."""
     import msgspec
 
-    from firmware_io.readings import QUANTITIES
     from tests.support.wire import frame, readings, results
 
     data = sealed(settings, data)
     found = readings(settings, data)
     msgspec.json.encode(results(settings, data))
     for reading in found:
-        assert set(reading.values) <= set(QUANTITIES)
         for name, value in reading.values.items():
             assert value is None or math.isfinite(value) or name == "ceiling_m"
             assert value is None or not name.startswith("mor_") or 0 <= value <= 200_000

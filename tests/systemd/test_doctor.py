@@ -200,7 +200,7 @@ def public():
 
 def storage_as_nobody(config_path):
     script = (
-        "import sys; from pathlib import Path; from edge.config.tables import load_config\n"
+        "import sys; from pathlib import Path; from edge.config.loading import load_config\n"
         "from edge.doctor import machine, service; from edge.storage.maintenance import read_marks\n"
         "config = load_config(Path(sys.argv[1]))\n"
         "with service.acting_as('nobody'):\n"

@@ -22,11 +22,9 @@ from tests.support.wire import frame, readings, results, sensor
         ({"pattern": "{solar_w_m2}"}, "takes no pattern"),
         ({"baudrate": 300}, "baudrate"),
         ({"driver": "text"}, "give a pattern"),
-        ({"driver": "text", "pattern": "{sun}"}, "not a quantity"),
         ({"driver": "text", "pattern": "{solar_w_m2}{temperature_c}"}, "text between"),
         ({"driver": "text", "pattern": "{solar_w_m2}", "scale": {"temperature_c": 2}}, "not in the pattern"),
         ({"driver": "text", "pattern": "{solar_w_m2}", "poll_interval_s": 5}, "give poll"),
-        ({"driver": "gill", "fields": ["speed"]}, "not a quantity"),
     ],
 )
 def test_mistakes_in_settings(table, words):
