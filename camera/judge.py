@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from camera.aggregate import bounded
 from camera.annotation import annotate
+from camera.errors import CameraError
 from camera.faults.covers import cover_fault
 from camera.faults.frames import FreezeWatch, commonest_reason, lamp_fault, view_fault
 from camera.faults.window import window_fault
@@ -41,7 +42,7 @@ class Conditions(Struct, frozen=True):
 
 class ViewJudge:
     def __init__(self, view: View, settings: VisionSettings, learned_directory: Path | None = None) -> None:
-        """Raises ValueError or OSError if a reference or a box cannot be used."""
+        """Raises CameraError or OSError if a reference or a box cannot be used."""
         self._view = view
         self._rule = settings.rule
         self._layout, self._configured = load_references(view)
@@ -75,14 +76,14 @@ class ViewJudge:
         """A larger annotated picture in colour, or nothing for a frame that cannot be decoded."""
         try:
             pixels = decode(frame, _PICTURE_PX, colour=True)
-        except ValueError:
+        except CameraError:
             return b""
         return annotate(pixels, _PICTURE_PX, result, self._view.landmark, self._layout.size)
 
     def _measure(self, frame: bytes, conditions: Conditions) -> tuple[DirectionResult, Frame | None]:
         try:
             decoded = Frame(frame, self._layout)
-        except ValueError as damage:
+        except CameraError as damage:
             return unknown_direction(self._view, f"unreadable: {damage}"), None
         if not self._view.landmark:
             return unknown_direction(self._view, "unsurveyed: the view has no landmarks"), decoded

@@ -41,7 +41,7 @@ def read_picture(path: Path) -> bytes:
 
 
 def picture_size(encoded: bytes) -> tuple[int, int]:
-    """Width and height from the header. Raises ValueError for what must not be decoded."""
+    """Width and height from the header. Raises CameraError for what must not be decoded."""
     if len(encoded) > MAX_BYTES:
         raise CameraError(f"the picture is larger than {MAX_BYTES // 2**20} MB")
     try:

@@ -2,13 +2,13 @@
 
 import gzip
 import lzma
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from edge.errors import UserError
+from edge.files import replacing
 
 
 @contextmanager
@@ -28,18 +28,12 @@ def atomic_output(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     for source in inputs:
         if target.exists() and target.is_relative_to(source.resolve()):
             raise UserError(f"{path} is one of the inputs: write to another file")
-    draft = target.with_name(f".{os.getpid()}.{target.name}")
-    try:
-        draft.touch()
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from error
-    try:
+    with ExitStack() as stack:
+        try:
+            draft = stack.enter_context(replacing(target))
+        except OSError as error:
+            raise OSError(f"cannot write {path}: {error.strerror}") from error
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -31,6 +31,7 @@ QUANTITIES = (
 class Reading(msgspec.Struct, frozen=True):
     """One valid frame.
 
+    `values` uses the names and units of edge/met/quantities.py, with wind from the sensor's own north.
     A quantity is in `values` if this kind of message carries it, and is None if the instrument does not
     know it. Status and housekeeping messages have no values. `weather` is METAR present weather: empty
     if there is none, None if it is not reported.
@@ -49,7 +50,7 @@ class Rejected(msgspec.Struct, frozen=True):
     detail: str
 
 
-def judged(
+def checked_reading(
     values: dict[str, float | None], weather: str | None, warnings: tuple[str, ...], fault: str | None
 ) -> Reading:
     """A reading whose values are all unknown if the instrument reports a fault, whatever numbers it sent."""

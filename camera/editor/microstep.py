@@ -52,7 +52,7 @@ def read_markers(xml: bytes) -> dict[float, list[Marker]]:
         raise CameraError(f"larger than the {MAX_XML_BYTES >> 20} MB that a landmark file may be")
     try:
         root = ElementTree.fromstring(xml)
-    except (ElementTree.ParseError, LookupError) as mistake:
+    except (ElementTree.ParseError, LookupError, ValueError) as mistake:  # the last two: its encoding
         raise CameraError(f"not well-formed XML: {mistake}") from None
     markers: dict[float, list[Marker]] = {}
     for point in root.iterfind("*[@azimuth]"):

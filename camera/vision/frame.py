@@ -51,7 +51,7 @@ class Layout:
 
 class Frame:
     def __init__(self, encoded: bytes, layout: Layout) -> None:
-        """Raises ValueError for a broken picture. One of another resolution is scaled to the layout."""
+        """Raises CameraError for a broken picture. One of another resolution is scaled to the layout."""
         self.layout = layout
         self.encoded = encoded
         width, height = layout.size

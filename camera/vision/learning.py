@@ -1,18 +1,19 @@
 """References for other light and other seasons, learned while sensor and camera agree that it is clear.
 
 A frame is kept only from the middle of an hour of such agreement, so the first veil of a slow fog is dropped
-with the fog. The camera's word is always measured against the configured references, never against learned
+with the fog. The camera's result is always measured against the configured references, never against learned
 ones, so they cannot grow hazier one after another.
 """
 
 import logging
-import os
 import time
 import zlib
 from pathlib import Path
 
 import msgspec
 
+from camera.errors import CameraError
+from camera.files import write_state_file
 from camera.pictures import encode_jpeg
 from camera.results import Light
 from camera.vision.frame import Frame, Layout, Shift
@@ -107,7 +108,7 @@ class LearnedReferences:
             self._adopt(slot, learned)
         except FileNotFoundError:
             return None
-        except (OSError, ValueError, IndexError, msgspec.DecodeError) as damage:
+        except (OSError, CameraError, IndexError, UnicodeDecodeError, msgspec.DecodeError) as damage:
             log.warning("ignoring the learned reference %s: %s", path, damage)
             return None
         return learned
@@ -116,13 +117,7 @@ class LearnedReferences:
         self._adopt(slot, learned)
         self._learned_s[slot] = learned.time_s
         path = self._path(slot, self._quarter)
-        partial = path.with_suffix(".partial")
         try:
-            self._directory.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.write(msgspec.msgpack.encode(learned))
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            write_state_file(path, msgspec.msgpack.encode(learned))
         except OSError as failure:
             log.warning("the learned reference %s is kept in memory only: %s", path, failure)

@@ -36,7 +36,7 @@ def lighting(thumbnail: Pixels) -> Floats:
 
 
 def load_references(view: View) -> tuple[Layout, list[Reference]]:
-    """The configured references. Raises ValueError or OSError, naming the file or the landmark."""
+    """The configured references. Raises CameraError or OSError, naming the file or the landmark."""
     references: list[Reference] = []
     for path in view.reference:
         try:
@@ -44,7 +44,7 @@ def load_references(view: View) -> tuple[Layout, list[Reference]]:
             if not references:
                 layout = _layout(view, picture_size(encoded))
             frame = Frame(encoded, layout)
-        except ValueError as mistake:
+        except CameraError as mistake:
             raise CameraError(f"reference {path} of view {view.direction}: {mistake}") from mistake
         except OSError as mistake:
             raise OSError(

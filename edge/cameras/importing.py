@@ -4,6 +4,7 @@ from pathlib import Path
 
 from camera.editor.edits import Edit
 from camera.editor.microstep import MAX_XML_BYTES, read_markers
+from camera.errors import CameraError
 from camera.pictures import picture_size, read_picture
 from edge.cameras.site_file import SiteFile
 from edge.errors import UserError
@@ -18,7 +19,7 @@ def import_markers(
     with xml_path.open("rb") as xml:
         try:
             markers = read_markers(xml.read(MAX_XML_BYTES + 1))
-        except ValueError as mistake:
+        except CameraError as mistake:
             raise UserError(f"{xml_path}: {mistake}") from None
     file = SiteFile(config_path)
     marked = "{}x{}".format(*marked_size)

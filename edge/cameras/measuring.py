@@ -3,10 +3,13 @@
 import os
 import traceback
 
+from camera.errors import CameraError
 from camera.judge import Conditions
 from edge.cameras.equipment import Equipment
 from edge.cameras.messages import Look, Seen, Setup
+from edge.errors import UserError
 from edge.met import sun
+from firmware_io.errors import DeviceError
 
 _MAX_FAULT_CHARACTERS = 300
 
@@ -23,7 +26,7 @@ def answer(look: Look, setup: Setup, equipment: Equipment) -> Seen:
     except Exception as failure:
         if os.environ.get("FOGWATCH_DEBUG"):
             traceback.print_tb(failure.__traceback__)
-        if isinstance(failure, OSError | ValueError):
+        if isinstance(failure, OSError | UserError | CameraError | DeviceError):
             return Seen(
                 fault=" ".join(str(failure).split())[:_MAX_FAULT_CHARACTERS] or type(failure).__name__
             )

@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from edge.command_line import UTC_TIME
-from edge.commands.options import EXISTING_FILE
+from edge.commands.options import EXISTING_FILE, NumberRange
 from edge.errors import UserError
 
 
 @click.command()
 @click.option(
-    "--speed", type=click.FloatRange(0.1, 5000), help="Times real time. [default: whatever takes two minutes]"
+    "--speed", type=NumberRange(0.1, 5000), help="Times real time. [default: whatever takes two minutes]"
 )
 @click.option("--port", type=click.IntRange(1, 65_535), help="Of the display page. [default: a free one]")
 @click.option("--recording", type=EXISTING_FILE, help="Show this recording instead of the simulated night.")

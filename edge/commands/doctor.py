@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import config_option
+from edge.commands.options import NumberRange, config_option
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -14,7 +14,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 @click.option(
     "--wait",
     "wait_s",
-    type=click.FloatRange(0.1, 7200),
+    type=NumberRange(0.1, 7200),
     default=75,
     show_default=True,
     metavar="SECONDS",

@@ -3,14 +3,15 @@ from string import Template
 
 import click
 
+from edge.commands.options import NumberRange
 from edge.errors import UserError
 
 
 @click.command()
 @click.option("--id", "site_id", default="site", show_default=True, help="The site's name in MQTT topics.")
-@click.option("--latitude", type=click.FloatRange(-90, 90))
-@click.option("--longitude", type=click.FloatRange(-180, 180))
-@click.option("--elevation-m", type=click.FloatRange(-450, 6000), help="Of the barometer.")
+@click.option("--latitude", type=NumberRange(-90, 90))
+@click.option("--longitude", type=NumberRange(-180, 180))
+@click.option("--elevation-m", type=NumberRange(-450, 6000), help="Of the barometer.")
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), default="site.toml", show_default=True
 )

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import config_option
+from edge.commands.options import NumberRange, config_option
 
 
 @click.command()
 @click.argument("sensor", required=False)
 @config_option
-@click.option("--minutes", type=click.FloatRange(0, 24 * 60, min_open=True), default=30, show_default=True)
+@click.option("--minutes", type=NumberRange(0, 24 * 60, min_open=True), default=30, show_default=True)
 @click.option("--end", is_flag=True, help="End the maintenance now.")
 def maintenance(sensor: str | None, config_path: Path, minutes: float, end: bool) -> None:
     """Mark a sensor as being cleaned or calibrated, or list the marks.

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import click
 
 from edge.command_line import UTC_TIME
-from edge.commands.options import EXISTING_FILE
+from edge.commands.options import EXISTING_FILE, NumberRange
 from edge.errors import UserError
 
 _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not yet taken
@@ -36,13 +36,13 @@ _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not ye
     metavar="SENSOR=PORT",
     help="Send this sensor out of a real port or URL.",
 )
-@click.option("--speed", type=click.FloatRange(0.001, 1e6), default=1.0, help="Times real time. [default: 1]")
+@click.option("--speed", type=NumberRange(0.001, 1e6), default=1.0, help="Times real time. [default: 1]")
 @click.option("--from", "from_s", type=UTC_TIME, metavar="UTC", help="Skip what is earlier.")
 @click.option("--until", "until_s", type=UTC_TIME, metavar="UTC", help="Stop here.")
 @click.option(
     "--delay",
     "delay_s",
-    type=click.FloatRange(0, 86_400),
+    type=NumberRange(0, 86_400),
     default=10.0,
     help="Seconds before the first byte, in which to start the service. [default: 10]",
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from edge.commands.options import NumberRange
 from edge.errors import UserError
 
 _STABLE_NAMES = Path("/dev/serial/by-id")
@@ -19,7 +20,7 @@ _STABLE_NAMES = Path("/dev/serial/by-id")
 @click.option(
     "--wait",
     "wait_s",
-    type=click.FloatRange(0.1, 7200),
+    type=NumberRange(0.1, 7200),
     default=75,
     show_default=True,
     metavar="SECONDS",

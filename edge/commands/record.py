@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import config_option
+from edge.commands.options import NumberRange, config_option
 from edge.errors import UserError
 
 
@@ -19,7 +19,7 @@ from edge.errors import UserError
     help="The recording to create: NAME.jsonl, or with .xz, .gz or .bz2 added.",
 )
 @click.option(
-    "--minutes", type=click.FloatRange(0, min_open=True), help="How long to record. [default: until Ctrl-C]"
+    "--minutes", type=NumberRange(0, min_open=True), help="How long to record. [default: until Ctrl-C]"
 )
 def record(config_path: Path, out: Path, minutes: float | None) -> None:
     """Save what the configured serial ports send. Stop the service first: it holds them."""

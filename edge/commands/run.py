@@ -7,7 +7,7 @@ import click
 
 from edge.clock import Clock
 from edge.command_line import UTC_TIME
-from edge.commands.options import config_option
+from edge.commands.options import NumberRange, config_option
 
 
 @click.command()
@@ -16,10 +16,13 @@ from edge.commands.options import config_option
     "--clock-start", type=UTC_TIME, metavar="UTC", help="Run on a simulated clock that starts here."
 )
 @click.option(
-    "--clock-speed", type=click.FloatRange(0, 100_000, min_open=True), help="Run it this many times as fast."
+    "--clock-speed", type=NumberRange(0, 100_000, min_open=True), help="Run it this many times as fast."
 )
 @click.option(
-    "--clock-anchor", type=float, metavar="EPOCH", help="The system time of its start, as `play` prints it."
+    "--clock-anchor",
+    type=NumberRange(0, 1e10),
+    metavar="EPOCH",
+    help="The system time of its start, as `play` prints it.",
 )
 def run(
     config_path: Path, clock_start: float | None, clock_speed: float | None, clock_anchor: float | None

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import config_option
+from edge.commands.options import NumberRange, config_option
 
 
 @click.command()
@@ -12,7 +12,7 @@ from edge.commands.options import config_option
 @click.option(
     "--wait",
     "wait_s",
-    type=click.FloatRange(0, 3600),
+    type=NumberRange(0, 3600),
     default=35,
     show_default=True,
     metavar="SECONDS",

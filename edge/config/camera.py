@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, field
 
 from camera.settings import View, VisionSettings
 from edge.errors import UserError
+from firmware_io.errors import DeviceError
 from firmware_io.rotators.settings import Aim, RotatorSettings
 
 MAX_VIEWS = 36
@@ -57,7 +58,7 @@ class CameraSettings(VisionSettings, frozen=True, forbid_unknown_fields=True, kw
             for view in shared:
                 try:
                     self.rotator.check(aim_of(view))
-                except ValueError as mistake:
+                except DeviceError as mistake:
                     raise UserError(f"view {view.direction}: {mistake}") from None
         elif self.source is not None and len(shared) > 1:
             raise UserError(

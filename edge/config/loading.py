@@ -17,6 +17,8 @@ def load_config(path: Path) -> Config:
     def beside_file(kind: type, value: object) -> Path:
         if not isinstance(value, str):
             raise TypeError("Expected a path in quotes")
+        if "\0" in value:
+            raise ConfigError("a path cannot hold the character NUL")
         return path.absolute().parent / value
 
     if path.stat().st_size > MAX_CONFIG_BYTES:
@@ -25,13 +27,12 @@ def load_config(path: Path) -> Config:
         text = path.read_text(encoding="utf-8-sig")
         if _ENDLESS_KEY.search(text):
             raise ConfigError(f"{path}: nested too deeply")
-        tables = tomllib.loads(text)
-        config = msgspec.convert(tables, Config, dec_hook=beside_file)
+        config = msgspec.convert(_parse(path, text), Config, dec_hook=beside_file)
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise ConfigError(f"{path}: nested too deeply") from None
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
         message = str(error).replace("Object contains unknown field", "unknown key")
         message = message.replace("Object missing required field", "missing key").replace("`$.", "`")
         raise ConfigError(f"{path}: {message}") from None
@@ -42,3 +43,10 @@ def load_config(path: Path) -> Config:
         for sensor in config.sensor
     ]
     return msgspec.structs.replace(config, sensor=sensors)
+
+
+def _parse(path: Path, text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:  # not only TOMLDecodeError: a number may have too many digits
+        raise ConfigError(f"{path}: {error}") from None

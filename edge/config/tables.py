@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 
 from edge.config.camera import CameraSettings
 from edge.errors import UserError
-from edge.met.quantities import INPUT_RANGES
+from edge.met.quantities import INPUT_RANGES, SENSOR_QUANTITIES
 from edge.met.runways import OperationsSettings, RunwaySettings
 from edge.met.visibility import ThresholdModel
 from edge.nowcast.alerts.tracker import AlertSettings
@@ -88,6 +88,15 @@ class Sensor(SensorSettings, frozen=True, kw_only=True):
     interval_s: Interval | None = None
     wind_offset_deg: Annotated[float, Meta(ge=-360, le=360)] = 0
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.named_quantities:
+            if name not in SENSOR_QUANTITIES:
+                raise UserError(
+                    f"sensor {self.name!r}: {name!r} is not a quantity; "
+                    f"choose from {', '.join(SENSOR_QUANTITIES)}"
+                )
+
 
 class Feed(Table, frozen=True):
     """Values that another system publishes on the broker."""
@@ -157,7 +166,7 @@ class Config(Table, frozen=True):
 
     @property
     def visibility_sensor(self) -> str | None:
-        """The sensor that speaks for the site: the one named, or else the first that measures visibility."""
+        """The site's primary sensor: the one named, or else the first that measures visibility."""
         candidates = [
             self.visibility.sensor,
             *(sensor.name for sensor in self.sensor if sensor.measures_visibility),

@@ -6,10 +6,12 @@ from typing import Any
 
 from edge.core.source import Source
 from edge.met import air
-from edge.met.quantities import WIND_HINT_RANGES
+from edge.met.quantities import BUFFERED, PUBLISHED, QUANTITIES
 
-OPTICAL = frozenset({"mor_1min_m", "mor_10min_m", "luminance_cd_m2", "light_setting_pct"})
-_NOT_OBSERVED = OPTICAL.union(WIND_HINT_RANGES)
+# The observer reads these from the sensors itself.
+OPTICAL = frozenset({"mor_1min_m", "mor_10min_m", "luminance_cd_m2", "daylight", "light_setting_pct"})
+_PUBLISHED = frozenset(PUBLISHED) - OPTICAL
+_BUFFERED = frozenset(BUFFERED) - OPTICAL
 
 _Values = dict[str, float]
 
@@ -32,7 +34,7 @@ class Ambient:
     def means(self, now_s: float) -> _Values:
         return self._merged([self._read(source, now_s, means=True) for source in self._by_source])
 
-    def heard(self, source: Source, now_s: float) -> None:
+    def update(self, source: Source, now_s: float) -> None:
         values = self._read(source, now_s, means=False)
         if values != self._by_source[source]:
             self._by_source[source] = values
@@ -41,14 +43,14 @@ class Ambient:
     def refresh(self, now_s: float) -> None:
         self._expires_s = math.inf
         for source in self._by_source:
-            self.heard(source, now_s)
+            self.update(source, now_s)
 
     def _read(self, source: Source, now_s: float, means: bool) -> _Values:
-        values, left_out = {}, OPTICAL if means else _NOT_OBSERVED
+        values, wanted = {}, _BUFFERED if means else _PUBLISHED
         for name, channel in source.channels.items():
-            if name not in left_out and channel.known(now_s):
+            if name in wanted and channel.known(now_s):
                 self._expires_s = min(self._expires_s, channel.stale_at_s)
-                value = channel.mean() if means or name.startswith("wind") else channel.latest
+                value = channel.mean() if means or QUANTITIES[name].publish_average else channel.latest
                 if value is not None:
                     values[name] = round(value, 2)
         return self._completed(values)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from edge.met.quantities import WIND_HINT_RANGES
+from edge.met.quantities import QUANTITIES, Averaging
 
 WINDOW_S = 600
 LEAST_STALE_AFTER_S = 90
@@ -55,7 +55,7 @@ class Channel:
         gap_s = time_s - self.time_s
         if 0 < gap_s <= 1.1 * _LONGEST_LEARNED_INTERVAL_S:
             self._gaps_s.append(gap_s)
-        # The lower median, so that an outage is not taken for the sensor's rhythm.
+        # The lower median, so that an outage is not taken for the sensor's interval.
         interval_s = self._interval_s or sorted(self._gaps_s)[(len(self._gaps_s) - 1) // 2]
         self.stale_at_s = time_s + max(LEAST_STALE_AFTER_S, 3 * interval_s)
         if value != self.latest:
@@ -139,13 +139,14 @@ class LatestChannel(Channel):
         return self.latest
 
 
-_LATEST_ONLY = ("cloud_base_m", "ceiling_m", "cloud_oktas", "light_setting_pct", *WIND_HINT_RANGES)
-_KINDS: dict[str, type[Channel]] = {
-    "mor_1min_m": MorChannel,
-    "wind_direction_deg": DirectionChannel,
-    "wind_gust_ms": PeakChannel,
-} | dict.fromkeys(_LATEST_ONLY, LatestChannel)
+_CHANNELS: dict[Averaging, type[Channel]] = {
+    "mean": Channel,
+    "extinction": MorChannel,
+    "direction": DirectionChannel,
+    "peak": PeakChannel,
+    "latest": LatestChannel,
+}
 
 
 def new_channel(quantity: str, interval_s: float | None) -> Channel:
-    return _KINDS.get(quantity, Channel)(interval_s)
+    return _CHANNELS[QUANTITIES[quantity].averaging](interval_s)

@@ -111,7 +111,7 @@ class Core:
                 decoded = decode_feed(self._feeds[item.sensor], item.payload, item.retained, time_s)
                 measured_s, result = (time_s, decoded) if isinstance(decoded, Rejected) else decoded
                 if isinstance(result, Reading):
-                    result = self._observer.sources[item.sensor].news(measured_s, result)
+                    result = self._observer.sources[item.sensor].without_superseded(measured_s, result)
                 yield from self._take(item.sensor, time_s, result, measured_s)
             case inputs.LinkChanged() if item.sensor in self._lines:
                 self._lines[item.sensor].reset()
@@ -122,8 +122,8 @@ class Core:
                 yield from self._withdraw()
             case inputs.Swept():
                 lifetime_s = sweep_lifetime_s(self._config)
-                self._observer.saw(item.sweep, time_s + lifetime_s)
-                self._health.saw(item)
+                self._observer.accept_sweep(item.sweep, time_s + lifetime_s)
+                self._health.accept_sweep(item)
                 stamp = self._forecasting.stamp(time_s, lifetime_s)
                 yield Message("camera", CameraPayload(**asdict(item.sweep), **stamp))
                 if self._nearby_fog():

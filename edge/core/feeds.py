@@ -28,7 +28,7 @@ def decode_feed(feed: Feed, payload: str, retained: bool, now_s: float) -> tuple
     """The reading, and when it was measured."""
     try:
         measured_s, reading = _DECODERS[feed.format](feed, payload, now_s)
-    except (ValueError, OverflowError, RecursionError) as error:
+    except (UserError, msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
         return Rejected("garbled", str(error)[:200])
     if measured_s is None:
         # A light setting holds until it is changed. Anything else retained may be weeks old.
@@ -53,6 +53,8 @@ def _from_number(feed: Feed, payload: str, now_s: float) -> tuple[float | None, 
 def _from_json(feed: Feed, payload: str, now_s: float) -> tuple[float | None, Reading]:
     message = msgspec.json.decode(payload, type=dict[str, Any])
     keys = feed.fields or {quantity: quantity for quantity in INPUT_RANGES}
+    if "daylight" in keys and isinstance(switch := message.get(keys["daylight"]), bool):
+        message[keys["daylight"]] = int(switch)
     values: _Values = {quantity: _number(message[key]) for quantity, key in keys.items() if key in message}
     if not values:
         raise UserError(f"none of the keys {', '.join(keys.values())}")

@@ -13,6 +13,7 @@ from edge.config.tables import Config
 from edge.core.lifetimes import MINUTELY_LIFETIME_S
 from edge.core.model import LoadedModel, fallback_model
 from edge.core.payloads import AlertPayload, Message, NowcastPayload, OutlookPayload, SkillPayload, Trend
+from edge.errors import UserError
 from edge.nowcast.alerts.tracker import Alert, AlertTracker, CameraEvidence
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Nowcast
@@ -51,11 +52,11 @@ class Forecasting:
         try:
             if "alert" in state:
                 self._alerts.restore(msgspec.json.decode(state["alert"], type=Alert))
-        except ValueError as error:
+        except (UserError, msgspec.DecodeError, UnicodeDecodeError) as error:
             log.warning("starting without the stored alert: %s", error)
         try:
             self._skill = SkillTracker(state.get("skill"))
-        except ValueError as error:
+        except UserError as error:
             log.warning("starting without the stored scores: %s", error)
 
     def state(self, with_skill: bool) -> dict[str, bytes]:

@@ -27,10 +27,10 @@ class HealthMonitor:
         last_step_s = round(change.step_s, 1) or self._clock.last_step_s
         self._clock = ClockHealth(change.trusted, self._clock.steps + bool(change.step_s), last_step_s)
 
-    def saw(self, swept: Swept) -> None:
+    def accept_sweep(self, item: Swept) -> None:
         # The keyword alone, because the explanation's figures change from sweep to sweep.
-        blind = [f"{d.direction} {d.reason.split(':')[0]}" for d in swept.sweep.directions if d.reason]
-        self.parts["camera"] = swept.fault or (f"cannot judge: {', '.join(blind)}" if blind else None)
+        unknown = [f"{d.direction} {d.reason.split(':')[0]}" for d in item.sweep.directions if d.reason]
+        self.parts["camera"] = item.fault or (f"cannot judge: {', '.join(unknown)}" if unknown else None)
 
     def changed(self, now_s: float, model: ModelHealth) -> bool:
         """Whether a problem has come or gone, or a sensor has changed state, since the last call."""

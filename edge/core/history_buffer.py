@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.core.inputs import Started
-from edge.met.quantities import RANGES, WIND_HINT_RANGES
+from edge.met.quantities import BUFFERED
 from edge.nowcast.history import History
 
 KEPT_S = 26 * 3600
 _CAPACITY = KEPT_S // 60 + 240
-_PLACES = {name: place for place, name in enumerate(RANGES | WIND_HINT_RANGES)}
+_PLACES = {name: place for place, name in enumerate(BUFFERED)}
 
 
 class Row(NamedTuple):

@@ -1,7 +1,6 @@
 """From all sensors' readings to one observation of the site."""
 
 import math
-from typing import Literal
 
 from camera.results import Sweep
 from edge.clock import utc
@@ -10,11 +9,11 @@ from edge.core.ambient import OPTICAL, Ambient
 from edge.core.channel import LEAST_STALE_AFTER_S, WINDOW_S, Channel, MorChannel
 from edge.core.feeds import feed_interval_s
 from edge.core.history_buffer import Row
-from edge.core.payloads import Observation
+from edge.core.payloads import LuminanceSource, Observation
 from edge.core.source import Source
 from edge.met import sun
 from edge.met.runways import RunwayMonitor
-from edge.met.visibility import aeronautical_visibility_m, luminance_from_sun
+from edge.met.visibility import aeronautical_visibility_m, luminance_from_sun, luminance_with_switch
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from firmware_io.readings import Reading
@@ -51,7 +50,7 @@ class Observer:
         if "light_setting_pct" in values:
             self._runways.set_lights(time_s, name, source.value("light_setting_pct", time_s))
         if not OPTICAL.issuperset(values):
-            self._ambient.heard(source, time_s)
+            self._ambient.update(source, time_s)
         if "mor_1min_m" not in values:
             return False
         self._runways.observe(
@@ -75,7 +74,7 @@ class Observer:
             round(luminance_from_sun(float(elevation_deg)), 1) if clock_trusted else None
         )
 
-    def saw(self, sweep: Sweep, expires_s: float) -> None:
+    def accept_sweep(self, sweep: Sweep, expires_s: float) -> None:
         self._sweep, self._sweep_expires_s = sweep, expires_s
 
     def sweep(self, now_s: float) -> Sweep | None:
@@ -163,14 +162,16 @@ class Observer:
             return mor_m
         return round(aeronautical_visibility_m(mor_m, luminance_cd_m2, self._threshold_model), 1)
 
-    def _luminance(
-        self, now_s: float, name: str | None
-    ) -> tuple[float | None, Literal["sensor", "sun"] | None]:
-        """From the named sensor's own meter, or else any other, or else the sun."""
+    def _luminance(self, now_s: float, name: str | None) -> tuple[float | None, LuminanceSource | None]:
+        """From the named sensor's own meter, or else any other, or else the sun and day/night switches."""
         for source in (self.sources[name], *self.sources.values()) if name else self.sources.values():
             if (luminance_cd_m2 := source.value("luminance_cd_m2", now_s)) is not None:
                 return luminance_cd_m2, "sensor"
-        return self._sun_luminance_cd_m2, None if self._sun_luminance_cd_m2 is None else "sun"
+        if self._sun_luminance_cd_m2 is None:
+            return None, None
+        daylight = any(source.value("daylight", now_s) for source in self.sources.values())
+        luminance_cd_m2 = luminance_with_switch(self._sun_luminance_cd_m2, daylight)
+        return luminance_cd_m2, "switch" if luminance_cd_m2 > self._sun_luminance_cd_m2 else "sun"
 
     def _weather(self, now_s: float) -> str | None:
         for source in self.sources.values():

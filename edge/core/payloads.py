@@ -1,11 +1,12 @@
 """What the box publishes under fogwatch/<site id>/. Unknown is null."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, defstruct
 
 from camera.results import Sweep
+from edge.met.quantities import PUBLISHED
 from edge.met.runways import Aviation
 from edge.nowcast.alerts.tracker import Alert
 from edge.nowcast.forecasts import Nowcast
@@ -15,6 +16,7 @@ from edge.nowcast.skill import SkillReport
 SensorState = Literal[
     "ok", "warning", "waiting", "fault", "silent", "unreadable", "disconnected", "maintenance"
 ]
+LuminanceSource = Literal["sensor", "sun", "switch"]
 
 
 class Stamped(Struct, frozen=True, kw_only=True):
@@ -36,35 +38,38 @@ class Status(Struct, frozen=True, kw_only=True, omit_defaults=True):
     clock_speed: float | None = None  # simulated seconds per real one
 
 
-class Observation(Stamped, frozen=True, kw_only=True):
+class _Observation(Stamped, frozen=True, kw_only=True):
     """The weather now. `time` is the arrival of the visibility frame's last byte."""
 
     mor_1min_m: float | None
     mor_10min_m: float | None
     visibility_m: float | None
     luminance_cd_m2: float | None
-    luminance_source: Literal["sensor", "sun"] | None
+    luminance_source: LuminanceSource | None
     sensor: str | None
     other_sensors_mor_m: dict[str, float | None]
     rvr_m: float | None
     aviation: Aviation
     weather: str | None
     camera_minimum_m: float | None
-    temperature_c: float | None = None
-    dewpoint_c: float | None = None
-    humidity_pct: float | None = None
-    wind_speed_ms: float | None = None
-    wind_direction_deg: float | None = None
-    wind_gust_ms: float | None = None
-    pressure_hpa: float | None = None
-    station_pressure_hpa: float | None = None
-    cloud_oktas: float | None = None
-    cloud_base_m: float | None = None
-    ceiling_m: float | None = None  # with 4 oktas or fewer, null means that there is none
-    precipitation_mm_h: float | None = None
-    solar_w_m2: float | None = None
-    temperature_850_c: float | None = None
-    wind_speed_850_ms: float | None = None
+
+
+# The other fields come from the table of quantities. With 4 oktas or fewer, a null ceiling means none.
+if TYPE_CHECKING:
+
+    class Observation(_Observation, frozen=True, kw_only=True):
+        def __getattr__(self, quantity: str) -> float | None: ...
+
+else:
+    Observation = defstruct(
+        "Observation",
+        [(name, float | None, None) for name in PUBLISHED if name not in _Observation.__struct_fields__],
+        bases=(_Observation,),
+        module=__name__,
+        namespace={"__doc__": _Observation.__doc__},
+        frozen=True,
+        kw_only=True,
+    )
 
 
 class NowcastPayload(Nowcast, frozen=True, kw_only=True):
@@ -152,7 +157,7 @@ class ModelHealth(Struct, frozen=True):
 
 
 class Health(Stamped, frozen=True, kw_only=True):
-    """For technicians. `problems` has one line for each part that is not well, and is empty when all are."""
+    """For technicians. `problems` has one line for each part with a problem, and is otherwise empty."""
 
     problems: dict[str, str]
     sensors: list[SensorHealth]

@@ -1,4 +1,4 @@
-"""What one sensor or feed has said lately, and how well it is."""
+"""The recent values and the health of one sensor or feed."""
 
 import math
 from collections import Counter
@@ -26,7 +26,7 @@ class Source:
         self._wind_offset_deg = wind_offset_deg
         self._frames = 0
         self._errors: Counter[str] = Counter()
-        self._heard_s: float | None = None
+        self._last_frame_s: float | None = None
         self._stale_at_s = now_s + max(LEAST_STALE_AFTER_S, 3 * (interval_s or 0))
         self._rejection: Rejected | None = None  # the latest, if no valid frame has followed it
         self._fault: str | None = None
@@ -43,7 +43,7 @@ class Source:
                 for channel in self.channels.values():
                     channel.latest = None
             return
-        self._heard_s = time_s
+        self._last_frame_s = time_s
         self._fault, self._warnings = reading.fault, reading.warnings
         self._stale_at_s = max(self._stale_at_s, time_s + LEAST_STALE_AFTER_S)
         if time_s < self.maintenance_until_s:
@@ -66,10 +66,10 @@ class Source:
             channel.add(time_s, value)
             self._stale_at_s = max(self._stale_at_s, channel.stale_at_s)
 
-    def news(self, measured_s: float, reading: Reading) -> Reading | Rejected:
-        """The reading without the values that a later measurement has overtaken."""
-        overtaken = {name for name, channel in self.channels.items() if channel.time_s > measured_s}
-        values = {name: value for name, value in reading.values.items() if name not in overtaken}
+    def without_superseded(self, measured_s: float, reading: Reading) -> Reading | Rejected:
+        """The reading without the values that a later measurement has superseded."""
+        superseded = {name for name, channel in self.channels.items() if channel.time_s > measured_s}
+        values = {name: value for name, value in reading.values.items() if name not in superseded}
         return replace(reading, values=values) if values else Rejected("old", "a later message came first")
 
     def reject(self, rejection: Rejected) -> None:
@@ -97,8 +97,8 @@ class Source:
     def shift(self, step_s: float) -> None:
         self._stale_at_s += step_s
         self.maintenance_until_s += step_s
-        if self._heard_s is not None:
-            self._heard_s += step_s
+        if self._last_frame_s is not None:
+            self._last_frame_s += step_s
         for channel in self.channels.values():
             channel.shift(step_s)
 
@@ -112,7 +112,7 @@ class Source:
             return "unreadable" if self._rejection else "silent", self.explain_silence(self.name)
         if self._fault:
             return "fault", self._fault
-        if self._heard_s is None:
+        if self._last_frame_s is None:
             return "waiting", None
         warnings = self._warnings
         if mor := self.channels.get("mor_1min_m"):
@@ -132,7 +132,7 @@ class Source:
             name=self.name,
             state=state,
             problem=problem,
-            age_s=None if self._heard_s is None else round(max(now_s - self._heard_s, 0), 1),
+            age_s=None if self._last_frame_s is None else round(max(now_s - self._last_frame_s, 0), 1),
             frames=self._frames,
             errors=dict(self._errors),
             last_rejection=self._rejection.detail if self._rejection else None,

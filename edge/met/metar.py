@@ -98,7 +98,7 @@ def summarise_sky(clouds: tuple[Cloud, ...]) -> tuple[float | None, float | None
 
 
 def decode_metar(text: str) -> Metar:
-    """Decode one report. Only a missing station or time raises ValueError."""
+    """Decode one report. Only a missing station or time raises UserError."""
     text = text[:MAX_REPORT_CHARS].upper()
     heading = HEADING.search(text)
     if not heading:

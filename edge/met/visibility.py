@@ -11,6 +11,8 @@ _VISIBILITY_LIGHT_CD = 1000
 # Luminance meters stop here, and darker backgrounds no longer help the eye.
 _DARKEST_CD_M2 = 2.0
 
+_NORMAL_DAY_CD_M2 = 1000.0  # where ICAO's class "normal day" begins
+
 # A bright sky for each height of the sun, because too dark a guess would overstate the range of lights.
 _SKY_CD_M2_BY_SUN_DEG = (
     (-8, _DARKEST_CD_M2),
@@ -62,3 +64,8 @@ def luminance_from_sun(elevation_deg: float) -> float:
             return low_cd_m2 * math.pow(high_cd_m2 / low_cd_m2, share)
         low_deg, low_cd_m2 = high_deg, high_cd_m2
     return low_cd_m2
+
+
+def luminance_with_switch(assumed_cd_m2: float, daylight: bool) -> float:
+    """A day/night switch can only brighten the background, because a dead or covered one reads night."""
+    return max(assumed_cd_m2, _NORMAL_DAY_CD_M2) if daylight else assumed_cd_m2

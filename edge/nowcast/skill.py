@@ -70,7 +70,7 @@ class _State(Struct):
 
 class SkillTracker:
     def __init__(self, state: bytes | None = None) -> None:
-        """Raises ValueError if `state` is damaged or from a newer release."""
+        """Raises UserError if `state` is damaged or from a newer release."""
         self._state = _decode(state) if state else _State()
         self._pending: dict[int, list[_Issued]] = {}
         self._last_s = 0
@@ -93,7 +93,6 @@ class SkillTracker:
             self._pending = {due_s: issued for due_s, issued in self._pending.items() if due_s >= time_s}
         self._last_s = time_s
         observed_m = {column: value_at(history, column) for column in ("mor_m", "visibility_m", "rvr_m")}
-        self._score(time_s, observed_m)
         for forecast in nowcast.forecasts:
             event = parse_event(forecast.event)
             column = observed_column(event, nowcast.basis)
@@ -102,6 +101,7 @@ class SkillTracker:
                 self._pending.setdefault(time_s + 60 * forecast.lead_min, []).append(
                     _Issued(event.name, forecast.lead_min, column, now, predicted, forecast.probability)
                 )
+        self._score(time_s, observed_m)  # last, because a forecast with a lead of 0 is due at once
 
     def report(self, time_s: float) -> SkillReport:
         state, today = self._state, int(time_s // _DAY_S)
@@ -138,7 +138,7 @@ class SkillTracker:
 def _decode(data: bytes) -> _State:
     try:
         state = msgspec.msgpack.decode(zlib.decompress(data), type=_State)
-    except (zlib.error, msgspec.DecodeError) as damage:
+    except (zlib.error, UnicodeDecodeError, msgspec.DecodeError) as damage:
         raise UserError(f"the stored forecast scores are damaged: {damage}") from damage
     if state.format_version > _FORMAT_VERSION:
         raise UserError("the stored forecast scores are from a newer Fogwatch: upgrade to read them")

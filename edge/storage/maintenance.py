@@ -1,6 +1,5 @@
 """Marks that `fogwatch maintenance` leaves for the service: one small file for each sensor."""
 
-import os
 import time
 from pathlib import Path
 from urllib.parse import quote
@@ -8,6 +7,7 @@ from urllib.parse import quote
 import msgspec
 
 from edge.config.tables import Config
+from edge.files import write_state_file
 
 # After a power cut a box resumes from the time that it saves hourly. A clock still further behind is not set,
 # and would bring back a mark that ran out long ago.
@@ -29,14 +29,8 @@ def _path(config: Config, sensor: str) -> Path:
 
 
 def write_mark(config: Config, sensor: str, duration_s: float) -> None:
-    path = _path(config, sensor)
-    draft = path.with_suffix(".new")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft.unlink(missing_ok=True)
-    with draft.open("xb") as file:  # never through a link, since this may run as root
-        file.write(msgspec.json.encode(Mark(time.time(), duration_s)))
-        os.fchmod(file.fileno(), 0o644)
-    draft.replace(path)
+    content = msgspec.json.encode(Mark(time.time(), duration_s))
+    write_state_file(_path(config, sensor), content, 0o644)  # root may write it, and the service reads it
 
 
 def read_marks(config: Config) -> dict[str, Mark]:

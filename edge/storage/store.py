@@ -10,34 +10,23 @@ import numpy as np
 
 from edge.core.history_buffer import KEPT_S, Row
 from edge.errors import UserError
+from edge.met.quantities import STORED
 from edge.nowcast.history import History
 
 STORE_NAME = "history.sqlite3"
 
-# Spelled out, because the format must not change when the table of quantities does.
-COLUMNS = (
-    *("mor_m", "mor_1min_m", "visibility_m", "rvr_m", "camera_minimum_m", "camera_minimum_direction_deg"),
-    *("temperature_c", "dewpoint_c", "humidity_pct", "wind_speed_ms", "wind_direction_deg", "wind_gust_ms"),
-    *("pressure_hpa", "station_pressure_hpa", "cloud_oktas", "cloud_base_m", "ceiling_m"),
-    *("precipitation_mm_h", "solar_w_m2", "temperature_850_c", "wind_speed_850_ms"),
-)
-
 # Step n leads from format n to n + 1; the format's version is SQLite's user_version. Only ever append.
 # Rows are keyed by order of arrival, not by time, because a clock can run twice through the same minute.
+# A new quantity needs no step: its column is added when the store is opened, and older releases ignore it.
 MIGRATIONS = [
-    f"""CREATE TABLE history (id INTEGER PRIMARY KEY, time_s INTEGER NOT NULL, weather TEXT,
-                              {", ".join(f"{name} REAL" for name in COLUMNS)});
+    """CREATE TABLE history (id INTEGER PRIMARY KEY, time_s INTEGER NOT NULL, weather TEXT);
         CREATE TABLE state (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;"""
 ]
 
-_FIELDS = f"time_s, weather, {', '.join(COLUMNS)}"
-_INSERT = f"INSERT INTO history ({_FIELDS}) VALUES (?, ?{', ?' * len(COLUMNS)})"
-# SQLite does not notice a flipped bit that changes a cell's type. Such a cell is unknown.
-_SOUND_FIELDS = "time_s, iif(typeof(weather) = 'text', weather, NULL), " + ", ".join(
-    f"iif(typeof({name}) = 'real', {name}, NULL)" for name in COLUMNS
-)
+_FIELDS = f"time_s, weather, {', '.join(STORED)}"
+_INSERT = f"INSERT INTO history ({_FIELDS}) VALUES (?, ?{', ?' * len(STORED)})"
 _SHIFT = "UPDATE history SET time_s = time_s + ? WHERE id > (SELECT max(id) FROM history) - ?"
-_RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in COLUMNS), ("id", "i8")])
+_RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in STORED), ("id", "i8")])
 _EXPORT_ROWS = 20_000
 
 
@@ -76,6 +65,13 @@ class Store:
         )
         for reached, step in enumerate(MIGRATIONS[version:], version + 1):
             self._database.executescript(f"BEGIN; {step}; PRAGMA user_version={reached}; COMMIT")
+        present = self._present_columns()
+        if steps := [f"ALTER TABLE history ADD COLUMN {name} REAL" for name in STORED if name not in present]:
+            self._database.executescript(f"BEGIN; {'; '.join(steps)}; COMMIT")
+
+    def _present_columns(self) -> set[str]:
+        """A store that is opened read-only may lack the newest quantities."""
+        return {name for _, name, *_ in self._database.execute("PRAGMA table_info(history)")}
 
     def close(self) -> None:
         self._database.close()
@@ -88,7 +84,7 @@ class Store:
                     database.execute(_SHIFT, (change.step_s, change.rows))
                 else:
                     database.execute(
-                        _INSERT, (change.time_s, change.weather, *map(change.values.get, COLUMNS))
+                        _INSERT, (change.time_s, change.weather, *map(change.values.get, STORED))
                     )
             database.executemany(
                 "INSERT INTO state VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2",
@@ -111,19 +107,26 @@ class Store:
 
     def between(self, from_s: float, until_s: float) -> Iterator[History]:
         """In pieces, with only the columns that hold something, the same in each."""
-        counts = ", ".join(f"count({name})" for name in ("weather", *COLUMNS))
+        present = self._present_columns()
+        counts = ", ".join(f"count({name})" if name in present else "0" for name in ("weather", *STORED))
         has_weather, *filled = self._database.execute(f"SELECT {counts} FROM history").fetchone()
         cursor = self._select(from_s, until_s, "1")
         while len(history := _as_history(islice(cursor, _EXPORT_ROWS), has_weather)):
             columns = {
-                name: history.columns[name] for name, count in zip(COLUMNS, filled, strict=True) if count
+                name: history.columns[name] for name, count in zip(STORED, filled, strict=True) if count
             }
             yield History(history.time_s, columns, history.weather)
 
     def _select(self, from_s: float, until_s: float, condition: str) -> sqlite3.Cursor:
         """Of rows with the same time the latest counts: SQLite takes the other columns from the max() row."""
+        present = self._present_columns()
+        # SQLite does not notice a flipped bit that changes a cell's type. Such a cell is unknown.
+        values = ", ".join(
+            f"iif(typeof({name}) = 'real', {name}, NULL)" if name in present else "NULL" for name in STORED
+        )
         return self._database.execute(
-            f"SELECT {_SOUND_FIELDS}, max(id) FROM history WHERE {condition} AND time_s >= ? AND time_s < ? "
+            f"SELECT time_s, iif(typeof(weather) = 'text', weather, NULL), {values}, max(id) "
+            f"FROM history WHERE {condition} AND time_s >= ? AND time_s < ? "
             "GROUP BY +time_s ORDER BY +time_s",
             (from_s, until_s),
         )
@@ -135,6 +138,6 @@ def _as_history(records: Iterable[tuple[object, ...]], has_weather: bool = False
     has_weather = has_weather or any(text is not None for text in weather)
     return History(
         table["time_s"],
-        {name: table[name] for name in COLUMNS},
+        {name: table[name] for name in STORED},
         np.array([text or "" for text in weather], object) if has_weather else None,
     )

@@ -14,7 +14,7 @@ from firmware_io.instruments.framing import LINE_ENDS, Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped
 from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.instruments.units import mor_from_extinction
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _TOP_M = 99_990
 _DISTANCE = r"\d{1,3}\.\d{2,3} ?KM|\d{1,5} ?M"
@@ -178,4 +178,4 @@ def _reading(fields: dict[str, bytes]) -> Reading:
     if test[1:2] == b"X":
         warnings.append("the windows are getting dirty: clean them")
     fault = ", ".join(text for place, letters, text in _FAULTS if test[place] in letters)
-    return judged(values, weather, tuple(warnings), fault or None)
+    return checked_reading(values, weather, tuple(warnings), fault or None)

@@ -13,7 +13,7 @@ from firmware_io.instruments.checksums import verify
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, checked_number
 from firmware_io.instruments.units import FOOT_M
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _BASIC, _PARTIAL, _FULL = range(3)
 _RVR_FORMAT = 14
@@ -103,7 +103,9 @@ def _reading(message: int, status: bytes, fields: list[bytes]) -> Reading:
     if message >= 3:
         weather = _weather(rest[(0, 2, 15)[detail] :], detail, values)
     is_sound = status == b"0" or status in _STATUS_WARNINGS
-    return judged(values, weather, tuple(warnings), None if is_sound else "the sensor needs maintenance")
+    return checked_reading(
+        values, weather, tuple(warnings), None if is_sound else "the sensor needs maintenance"
+    )
 
 
 def _weather(fields: list[bytes], detail: int, values: dict[str, float | None]) -> str | None:

@@ -14,7 +14,7 @@ from firmware_io.instruments.checksums import vaisala_crc, without_vaisala_crc
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, number, slashed
 from firmware_io.instruments.units import FOOT_M
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _HEADER = re.compile(rb"(C[LT])([0-9A-Za-z])\d{2,3}([\dS])\d?\x02")
 _DETECTION = re.compile(rb"([0-5/])([0WA]) (\d{5}|/{5}) (?:(?:\d{5}|/{5}) ){2}([0-9A-F]+)")
@@ -74,7 +74,7 @@ class Cl31(Instrument):
         elif status == b"/":
             oktas = ceiling_m = None
         causes = tuple(text for mask, text in self.flags.items() if bits & mask)
-        return judged(
+        return checked_reading(
             {"cloud_base_m": base_m, "cloud_oktas": oktas, "ceiling_m": ceiling_m},
             None,
             causes or ("hardware warning",) if alarm == b"W" else (),

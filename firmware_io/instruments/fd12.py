@@ -11,7 +11,7 @@ import re
 from firmware_io.instruments import present_weather
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, number, slashed
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _HEADER = re.compile(rb"(FD|PW) {0,3}([0-9A-Za-z]{0,2}) ?\x02")
 _FIELDS = {
@@ -135,7 +135,7 @@ def _measurement(fields: dict[str, bytes]) -> Reading:
         values["daylight" if light in (0, 1) else "luminance_cd_m2"] = light
         weather = present_weather.from_metar_text(fields["metar"] or b"") or weather
     hardware = fields["hardware"]
-    return judged(values, weather, _WARNINGS.get(hardware, ()), _FAULTS.get(hardware))
+    return checked_reading(values, weather, _WARNINGS.get(hardware, ()), _FAULTS.get(hardware))
 
 
 def _status(text: str) -> Reading:

@@ -22,7 +22,7 @@ def excerpt(data: bytes) -> str:
 
 
 class Framer:
-    """Gives the bytes between a start mark and an end mark, and never holds more than the limit."""
+    """Gives the bytes between a start and an end delimiter, and never holds more than the limit."""
 
     def __init__(self, framing: Framing) -> None:
         self._split_at_ends = re.compile(b"[" + framing.ends + b"]").split

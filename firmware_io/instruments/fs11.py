@@ -9,7 +9,7 @@ from firmware_io.instruments.checksums import vaisala_crc, without_vaisala_crc
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, checked_number, slashed
 from firmware_io.instruments.units import mor_from_extinction
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _FOOT_LAMBERT_CD_M2 = 3.426
 _BRACKETS = bytes.maketrans(b"()", b"  ")
@@ -29,14 +29,14 @@ _FAULTS = {
     b"C": "does not answer",
 }
 
-Verdict = tuple[tuple[str, ...], str | None]
-FINE: Verdict = ((), None)
+SensorStatus = tuple[tuple[str, ...], str | None]
+STATUS_OK: SensorStatus = ((), None)
 
 
-def letter_status(part: str, status: bytes) -> Verdict:
+def letter_status(part: str, status: bytes) -> SensorStatus:
     """Warnings and fault from a one-letter status. A letter that is not known is a fault."""
     if status == b"0":
-        return FINE
+        return STATUS_OK
     if status in _WARNINGS:
         return (f"the {part} {_WARNINGS[status]}",), None
     return (), f"the {part} {_FAULTS.get(status, 'has an unknown status')}"
@@ -77,14 +77,14 @@ class Fs11(Instrument):
         warnings, fault = self._visibility_status(statuses[0])
         if len(statuses) > 1 and statuses[1].strip(b"0"):
             warnings += self._luminance_warnings(statuses[1], values)
-        return judged(values, weather, warnings, fault)
+        return checked_reading(values, weather, warnings, fault)
 
-    def _visibility_status(self, status: bytes) -> Verdict:
+    def _visibility_status(self, status: bytes) -> SensorStatus:
         # Message 12 has a longer word, whose letters have the same meanings.
         letters = [letter for letter in (b"E", b"A", b"C") if letter in status]
         if len(status) == 1 or letters:
             return letter_status("sensor", letters[0] if letters else status)
-        return letter_status("sensor", b"W") if status.strip(b"0") else FINE
+        return letter_status("sensor", b"W") if status.strip(b"0") else STATUS_OK
 
     def _luminance_warnings(self, status: bytes, values: dict[str, float | None]) -> tuple[str, ...]:
         """A failed luminance meter costs only its own value."""

@@ -10,9 +10,9 @@ from firmware_io.errors import DeviceError
 from firmware_io.instruments import units
 from firmware_io.instruments.checksums import verify, xor_sum
 from firmware_io.instruments.framing import LINE_ENDS, Framing
-from firmware_io.instruments.instrument import FrameError, Instrument, check_quantities, checked_number
-from firmware_io.instruments.settings import ProtocolSettings
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.instruments.instrument import FrameError, Instrument, checked_number
+from firmware_io.instruments.settings import SKIPPED_FIELD, ProtocolSettings
+from firmware_io.readings import Reading, Values, checked_reading
 
 _SPEED_UNITS = {
     b"M": 1.0,
@@ -24,7 +24,6 @@ _SPEED_UNITS = {
 _FINE = (b"00", b"60", b"51")  # 60: and the heating works; 51: the average is still building
 _HEATING_FAULTS = (b"62", b"63", b"65")
 _BLOCKED = (b"01", b"02", b"04")
-_SKIPPED = "-"
 
 
 class Gill(Instrument):
@@ -32,8 +31,7 @@ class Gill(Instrument):
 
     def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
-        named = [name for name in settings.fields if name != _SKIPPED]
-        check_quantities([*named, *settings.scale], "fields")
+        named = settings.named_quantities
         if any(name.startswith("mor_") for name in named) or not set(settings.scale) <= set(named):
             raise DeviceError("fields cannot hold a visibility, and scale only what is in fields")
 
@@ -65,7 +63,7 @@ class Gill(Instrument):
             values["wind_gust_ms"] = _value(fields[-1], factor)
         if status in _FINE or status in _HEATING_FAULTS:
             return Reading(values, None, () if status in _FINE else ("the heating has failed",))
-        return judged(
+        return checked_reading(
             values, None, (), "the sound path is blocked" if status in _BLOCKED else "hardware error"
         )
 
@@ -77,7 +75,7 @@ class Gill(Instrument):
         values = {
             name: _value(field, self.settings.scale.get(name, 1))
             for name, field in zip(names, fields, strict=True)
-            if name != _SKIPPED
+            if name != SKIPPED_FIELD
         }
         if status.strip(b"0") and status not in _FINE:
             return Reading(values, None, (f"status {status.decode('ascii', 'replace')}",))

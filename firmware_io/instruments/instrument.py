@@ -2,13 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from typing import ClassVar
 
-from firmware_io.errors import DeviceError
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.settings import ProtocolSettings
-from firmware_io.readings import QUANTITIES, Reading, Values
+from firmware_io.readings import Reading, Values
 
 _NUMBER = re.compile(rb"[-+]?\d{1,7}(?:\.\d{0,8})?")
 
@@ -37,7 +35,7 @@ class Instrument(ABC):
 
     @abstractmethod
     def decode(self, frame: bytes) -> Reading:
-        """Read the bytes between the start and end marks, or raise FrameError."""
+        """Read the bytes between the start and end delimiters, or raise FrameError."""
 
     @abstractmethod
     def polls(self) -> list[bytes]:
@@ -60,12 +58,6 @@ def checked_number(field: bytes, factor: float = 1) -> float | None:
     if field.strip(b"/"):
         raise FrameError("a value is not a number")
     return None
-
-
-def check_quantities(names: Iterable[str], setting: str) -> None:
-    for name in names:
-        if name not in QUANTITIES:
-            raise DeviceError(f"{name!r} in {setting} is not a quantity; choose from {', '.join(QUANTITIES)}")
 
 
 def slashed(value: float | None, width: int, decimals: int = 0, fill: str = "") -> str:

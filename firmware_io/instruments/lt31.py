@@ -3,7 +3,7 @@
 <SOH>LT1<STX>VIS  1250.0 AL 00000000000000000000 BL 00800 AL 0<ETX>cccc<EOT><CR><LF>
 """
 
-from firmware_io.instruments.fs11 import FINE, Fs11, Verdict, letter_status
+from firmware_io.instruments.fs11 import STATUS_OK, Fs11, SensorStatus, letter_status
 from firmware_io.instruments.instrument import FrameError, capped, slashed
 from firmware_io.readings import Values
 
@@ -19,21 +19,21 @@ class Lt31(Fs11):
     prefix = b"LT"
     top_m = 15_000
 
-    def _visibility_status(self, status: bytes) -> Verdict:
+    def _visibility_status(self, status: bytes) -> SensorStatus:
         if len(status) != 20:
             return super()._visibility_status(status)
         if not status.strip(b"0"):
-            return FINE
-        places = {place: bytes([mark]) for place, mark in enumerate(status) if mark not in b"0X"}
+            return STATUS_OK
+        places = {place: bytes([code]) for place, code in enumerate(status) if code not in b"0X"}
         try:
             mor_status = int(places.pop(_MOR_STATUS, b"0"), 16)
         except ValueError:
             raise FrameError("the status of the MOR is not a hex digit") from None
         warnings: list[str] = []
         faults = []
-        for place, mark in places.items():
+        for place, code in places.items():
             if place in _MEASURING_PARTS or place == _SCATTER_SENSOR:
-                lesser, fault = letter_status(_MEASURING_PARTS.get(place, "scatter sensor"), mark)
+                lesser, fault = letter_status(_MEASURING_PARTS.get(place, "scatter sensor"), code)
                 warnings += lesser
                 # The scatter sensor calibrates the transmissometer, and stands in when that has failed.
                 if fault and (place == _SCATTER_SENSOR) == bool(mor_status & _FROM_SCATTER_SENSOR):
@@ -41,7 +41,7 @@ class Lt31(Fs11):
                 elif fault:
                     warnings.append(fault)
             else:
-                warnings.append(_DETAILS.get(place, f"status character {place + 1} is {chr(mark[0])}"))
+                warnings.append(_DETAILS.get(place, f"status character {place + 1} is {chr(code[0])}"))
         if mor_status & _FROM_SCATTER_SENSOR:
             warnings.append("the MOR comes from the scatter sensor, as the transmissometer has failed")
         if mor_status & _NOT_VALID:

@@ -8,7 +8,7 @@ import re
 
 from firmware_io.instruments.framing import Framing
 from firmware_io.instruments.instrument import FrameError, Instrument, capped, number, slashed
-from firmware_io.readings import Reading, Values, judged
+from firmware_io.readings import Reading, Values, checked_reading
 
 _HEADER = re.compile(rb" *ID +([0-9A-Za-z]) ")
 _MESSAGE = re.compile(
@@ -46,7 +46,7 @@ class Mitras(Instrument):
         if not transmitter & receivers & _MEASURING:
             faults.append("the instrument is not measuring")
         values = {"mor_1min_m": mor_m, "luminance_cd_m2": number(match[3])}
-        return judged(values, None, tuple(warnings), ", ".join(faults) or None)
+        return checked_reading(values, None, tuple(warnings), ", ".join(faults) or None)
 
     def polls(self) -> list[bytes]:
         return [b"P " + (self.address or b"1") + b"\r\n"]

@@ -10,11 +10,10 @@ import re
 
 from firmware_io.errors import DeviceError
 from firmware_io.instruments.framing import LINE_ENDS, Framing
-from firmware_io.instruments.instrument import FrameError, Instrument, check_quantities
-from firmware_io.instruments.settings import ProtocolSettings
+from firmware_io.instruments.instrument import FrameError, Instrument
+from firmware_io.instruments.settings import PLACEHOLDER, ProtocolSettings
 from firmware_io.readings import Reading, Values
 
-_PLACE = re.compile(r"\{([^{}]*)\}")
 _NUMBER = r"(?>[-+]?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?:[eE][-+]?\d)?)"
 _UNKNOWN = r"/++|\*[*.]*+|-{2,}+|(?i:nan)"
 _FIRST_WORD = re.compile(rb"\W*+([0-9A-Za-z]+)")
@@ -27,11 +26,12 @@ class Text(Instrument):
 
     def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
-        self._parts = _PLACE.split(settings.pattern or "")  # literal text and names, in turn
+        self._parts = PLACEHOLDER.split(settings.pattern or "")  # literal text and names, in turn
         self._names = [name for name in self._parts[1::2] if name]
         if not self._names:
             raise DeviceError('give a pattern with a quantity in braces, such as "GHI={solar_w_m2}"')
-        check_quantities(self._names, "pattern")
+        if malformed := [name for name in self._names if not name.isidentifier()]:
+            raise DeviceError(f"{malformed[0]!r} in pattern is not a quantity; write one like {{solar_w_m2}}")
         if len(set(self._names)) < len(self._names) or "" in self._parts[2:-1:2]:
             raise DeviceError("the pattern must name each quantity once, with some text between its fields")
         if "mor_10min_m" in self._names and "mor_1min_m" not in self._names:
@@ -93,4 +93,4 @@ class Text(Instrument):
                 return "///" if name else "0"
             return f"{value / self.settings.scale.get(name, 1):.3f}"
 
-        return _PLACE.sub(field, self.settings.pattern or "").encode() + b"\r\n"
+        return PLACEHOLDER.sub(field, self.settings.pattern or "").encode() + b"\r\n"

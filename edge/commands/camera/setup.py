@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from camera.errors import CameraError
 from edge.commands.options import EXISTING_FILE, config_option
 from edge.errors import UserError
 
@@ -47,7 +48,7 @@ def capture(config_path: Path, directions: tuple[str, ...], around: int | None, 
         for index, direction in enumerate(chosen):
             try:
                 click.echo(references.capture(config_path, direction, supervisor, index, add))
-            except (OSError, ValueError) as failure:
+            except (OSError, UserError, CameraError) as failure:
                 click.echo(f"{direction}: {failure}", err=True)
                 failed.append(direction)
     if failed:

@@ -135,7 +135,7 @@ def test_what_the_fuzzer_found(driver, text):
 
 def test_only_the_drivers_in_use_are_imported():
     script = (
-        "import sys, firmware_io.link, firmware_io.settings as s;"
+        "import sys, firmware_io.serial.link, firmware_io.serial.settings as s;"
         "s.SensorSettings(name='v', driver='fd12', port='p'); print(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
