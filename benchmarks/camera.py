@@ -7,7 +7,7 @@ from itertools import product
 from benchmarks.camera_observers import check_observer_rows
 from benchmarks.camera_scenes import FRAMES, RealScene, outcome, share
 from benchmarks.camera_terrain import PHOTOGRAPHS, Survey, hindcasts, random_survey, within_icao_accuracy
-from camera.judge import Conditions
+from camera.analyser import Conditions
 
 PACIFIC_STANDARD_H = -8
 

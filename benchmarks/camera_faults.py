@@ -5,7 +5,7 @@ from itertools import count
 
 from benchmarks.camera_scenes import RealScene, outcome
 from benchmarks.camera_spoiling import FAULTS, HARMLESS, spoiled
-from camera.judge import Conditions
+from camera.analyser import Conditions
 
 # Model-labelled, except where the publisher gives a label.
 ORIGINALS = {

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.data import DATA
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.results import DirectionResult
 from camera.settings import Landmark, View, VisionSettings
 from edge.met.sun import azimuth_deg, elevation_deg
@@ -41,8 +41,8 @@ class RealScene:
             ],
         )
 
-    def judge(self, learned_directory: Path | None = None) -> ViewJudge:
-        return ViewJudge(self.view, VisionSettings(), learned_directory)
+    def judge(self, learned_directory: Path | None = None) -> ViewAnalyser:
+        return ViewAnalyser(self.view, VisionSettings(), learned_directory)
 
     def with_references(self, *parts_of_names: str) -> Self:
         files = [next(self.directory.glob(f"*{part}*")) for part in parts_of_names]

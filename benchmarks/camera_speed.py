@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.results import Result, show
 from camera.aggregate import summarise
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.settings import COMPASS_POINTS, View, VisionSettings
 from camera.synthetic import Scene
 
@@ -47,11 +47,11 @@ def _judge(directory: Path) -> Iterator[Result]:
     views = msgspec.json.decode(
         (directory / "views.json").read_bytes(), type=list[View], dec_hook=lambda _, path: Path(path)
     )
-    judges = [ViewJudge(view, VisionSettings()) for view in views]
+    judges = [ViewAnalyser(view, VisionSettings()) for view in views]
     # Freeing a large block makes glibc keep its memory. Otherwise page faults slow the floor by half.
     np.empty(2**24, np.uint8)
 
-    def compare(weather: str, judges: list[ViewJudge], repeats: int, target: str) -> Result:
+    def compare(weather: str, judges: list[ViewAnalyser], repeats: int, target: str) -> Result:
         sweep = [views[index % len(views)] for index in range(len(judges))]
         frames = [(directory / f"{view.direction} {weather}").read_bytes() for view in sweep]
         work = (
@@ -65,18 +65,20 @@ def _judge(directory: Path) -> Iterator[Result]:
         yield compare(weather, judges, 15, "within 2x")
     peak_kb = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
     yield Result("Camera, peak memory with eight views", "MB", int(peak_kb) / 1024, None, "under 110 MB")
-    yield compare("fog by day", [ViewJudge(view, VisionSettings()) for view in views * 10], 3, "within 2x")
+    yield compare("fog by day", [ViewAnalyser(view, VisionSettings()) for view in views * 10], 3, "within 2x")
 
 
 def _sweep_and_decoding_ms(
-    judges: list[ViewJudge], frames: list[bytes], conditions: Conditions, repeats: int
+    judges: list[ViewAnalyser], frames: list[bytes], conditions: Conditions, repeats: int
 ) -> tuple[float, float]:
     def decode() -> None:
         for frame in frames:
             cv2.imdecode(np.frombuffer(frame, np.uint8), cv2.IMREAD_GRAYSCALE)
 
     def sweep() -> None:
-        looks = [judge.look(frame, conditions) for judge, frame in zip(judges, frames, strict=True)]
+        looks = [
+            judge.measure_and_annotate(frame, conditions) for judge, frame in zip(judges, frames, strict=True)
+        ]
         assert not summarise([result for result, _ in looks]).unknown_directions
 
     sweep_ms, decode_ms = zip(*[(_cpu_ms(sweep), _cpu_ms(decode)) for _ in range(repeats)], strict=True)

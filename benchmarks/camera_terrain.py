@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.pictures import Floats, Pixels, decode, encode_jpeg
 from camera.results import DirectionResult
 from camera.settings import Landmark, View, VisionSettings
@@ -54,7 +54,7 @@ def hindcasts(
     distance_m[distance_m <= 0] = 1e6
     encoded = path.read_bytes()
     landmarks = _landmarks(encoded, distance_m, survey)
-    judge = ViewJudge(View(direction="N", reference=[path], landmark=landmarks), VisionSettings())
+    judge = ViewAnalyser(View(direction="N", reference=[path], landmark=landmarks), VisionSettings())
     light = (decode(encoded, colour=True) / np.float32(255)) ** np.float32(gamma)
     random = np.random.default_rng(seed)
     for mor_m in np.exp(random.uniform(np.log(2 * landmarks[0].distance_m), np.log(10_000), count)).tolist():

@@ -31,15 +31,15 @@ def annotate(
     view = picture[_BANNER_PX:]
     labelled, labels = np.zeros(view.shape[:2], bool), []
     right, down = result.shift_px or (0, 0)
-    for landmark, verdict in zip(landmarks, result.landmarks, strict=True):
+    for landmark, detected in zip(landmarks, result.landmarks, strict=True):
         x0, y0, x1, y1 = landmark.box
         left, top = round((x0 + right) * scale), round((y0 + down) * scale)
         corner = round((x1 + right) * scale), round((y1 + down) * scale)
         # Line width repeats the colour, for those who cannot tell red from green.
-        cv2.rectangle(view, (left, top), corner, COLOURS[verdict.state], 1)
-        if verdict.state == "hidden":
+        cv2.rectangle(view, (left, top), corner, COLOURS[detected.state], 1)
+        if detected.state == "hidden":
             cv2.rectangle(view, (left - 1, top - 1), (corner[0] + 1, corner[1] + 1), COLOURS["hidden"], 1)
-        label = _label(landmark.distance_m, verdict.state)
+        label = _label(landmark.distance_m, detected.state)
         row, column = max(top - len(label), 0), max(left, 0)
         area = np.s_[row : row + len(label), column : column + label.shape[1]]
         # Part of a number would read as another number.

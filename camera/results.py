@@ -71,5 +71,7 @@ def unknown_direction(view: View, reason: str) -> DirectionResult:
         visibility_m=None,
         bound="unknown",
         reason=reason,
-        landmarks=[LandmarkResult(mark.name, mark.distance_m, "unknown") for mark in view.landmark],
+        landmarks=[
+            LandmarkResult(landmark.name, landmark.distance_m, "unknown") for landmark in view.landmark
+        ],
     )

@@ -1,15 +1,15 @@
-"""One stop of a sweep: face the view, capture a frame there, and judge it."""
+"""One stop of a sweep: face the view, capture a frame there, and measure it."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.results import DirectionResult
 from camera.settings import View, VisionSettings
 
 
-class Stop:
+class SweepStop:
     """`facing` holds the camera on the view, and raises OSError if it never arrives or does not stay."""
 
     def __init__(
@@ -25,7 +25,7 @@ class Stop:
         self._learned_directory = learned_directory
         self._capture = capture
         self._facing = facing
-        self._judge: ViewJudge | None = None
+        self._analyser: ViewAnalyser | None = None
 
     def capture(self) -> bytes:
         with self._facing():
@@ -33,6 +33,6 @@ class Stop:
 
     def measure(self, frame: bytes, conditions: Conditions) -> tuple[DirectionResult, bytes]:
         """The result and its annotated picture."""
-        if self._judge is None:  # late, so that a bad reference costs only its view, until it is mended
-            self._judge = ViewJudge(self._view, self._settings, self._learned_directory)
-        return self._judge.look(frame, conditions)
+        if self._analyser is None:  # late, so that a bad reference costs only its view, until it is mended
+            self._analyser = ViewAnalyser(self._view, self._settings, self._learned_directory)
+        return self._analyser.measure_and_annotate(frame, conditions)

@@ -1,6 +1,7 @@
 """What the `fogwatch` and `fogwatch-exporter` commands have in common."""
 
 import importlib
+import math
 import os
 import pkgutil
 from datetime import datetime
@@ -48,6 +49,8 @@ class _UtcTime(click.ParamType):  # type: ignore[type-arg]  # older click has no
     name = "UTC"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if isinstance(value, float):  # a default
+            return value
         try:
             return epoch_s(datetime.fromisoformat(value))
         except ValueError:
@@ -55,3 +58,13 @@ class _UtcTime(click.ParamType):  # type: ignore[type-arg]  # older click has no
 
 
 UTC_TIME = _UtcTime()
+
+
+class NumberRange(click.FloatRange):
+    """Unlike click's own range, it refuses `nan`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value!r} is not a number", param, ctx)
+        return number

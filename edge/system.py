@@ -11,7 +11,7 @@ _STEP_S = 2.0  # NTP slews anything much smaller
 
 
 def clock_synchronised() -> bool:
-    """The kernel's own verdict, whichever of timesyncd, chrony and ntpd keeps the time."""
+    """The kernel's own status, whichever of timesyncd, chrony and ntpd keeps the time."""
     if not hasattr(time, "CLOCK_BOOTTIME"):  # not Linux
         return False
     read_only_query = ctypes.create_string_buffer(256)  # a zeroed struct timex

@@ -6,27 +6,6 @@ import msgspec
 
 Values = Mapping[str, float | None]
 
-QUANTITIES = (
-    "mor_1min_m",
-    "mor_10min_m",
-    "luminance_cd_m2",
-    "daylight",  # a day/night switch: 1 or 0
-    "temperature_c",  # of the air, never of an instrument's housing
-    "dewpoint_c",
-    "humidity_pct",
-    "wind_speed_ms",
-    "wind_direction_deg",  # from the sensor's own north
-    "wind_gust_ms",
-    "station_pressure_hpa",
-    "pressure_hpa",  # QNH
-    "precipitation_mm_h",
-    "cloud_base_m",
-    "ceiling_m",  # infinite: there is no ceiling
-    "cloud_oktas",
-    "solar_w_m2",
-    "light_setting_pct",
-)
-
 
 class Reading(msgspec.Struct, frozen=True):
     """One valid frame.

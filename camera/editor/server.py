@@ -147,7 +147,7 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         response = web.Response(
             status=404, text="Open the whole address that `fogwatch camera edit` printed."
         )
-    except (ValueError, OSError) as mistake:
+    except (CameraError, msgspec.DecodeError, UnicodeDecodeError, OSError) as mistake:
         response = web.Response(status=400, text=str(mistake))
     response.headers.update(_HEADERS)
     return response

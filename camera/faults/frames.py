@@ -15,7 +15,7 @@ _FOREIGN_EDGE_SHARE = 0.035  # dirt and webs on the window stay under this
 _EDGE_LEVELS = 24
 
 
-class FreezeWatch:
+class FreezeDetector:
     """A live camera's noise never repeats."""
 
     def __init__(self) -> None:

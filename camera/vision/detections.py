@@ -1,4 +1,4 @@
-"""The verdict on each landmark, from its pattern by day, its lamp by night, and either in between.
+"""The state of each landmark, from its pattern by day, its lamp by night, and either in between.
 
 Seeing a landmark is proof in any light. Not seeing it counts as hidden only where its box looks as fog
 would leave it: blank, lit, and not burnt out.
@@ -68,11 +68,11 @@ class Detector:
             else:
                 self.all[index].conclude("unknown", "moved: it is outside the picture")
 
-    def judge(self, light: Light, has_lamp: list[bool], sensor_mor_m: float | None) -> None:
+    def classify(self, light: Light, has_lamp: list[bool], sensor_mor_m: float | None) -> None:
         dark = is_dark(self._frame, light)
         if dark:
             self._look_for_lamps(has_lamp, dark)
-        self._judge_patterns(dark)
+        self._classify_patterns(dark)
         if light == "twilight" and not dark:
             self._look_for_lamps(has_lamp, dark)
         farthest_m = max(
@@ -80,7 +80,7 @@ class Detector:
         )
         if dark:
             lamps_on = light == "night" or any(seen.lamp for seen in self.all)
-            self._judge_missing_lamps(farthest_m, lamps_on, sensor_mor_m)
+            self._classify_missing_lamps(farthest_m, lamps_on, sensor_mor_m)
         else:
             for index, detection in enumerate(self.all):
                 # A trace is enough where fog is unlikely: very near, or in front of something that is seen.
@@ -90,7 +90,7 @@ class Detector:
                 elif detection.state == "hidden" and self._is_near_and_not_blank(index):
                     detection.conclude("unknown", CHANGED)
             self._doubt_full_boxes()
-            self._doubt_lone_witness()
+            self._doubt_lone_detection()
 
     def hide_burnt_out_fog(self, mor_m: float | None) -> bool:
         """Overexposed fog is white too. It is told from glare by the fading of the nearer landmarks."""
@@ -141,7 +141,7 @@ class Detector:
     def _gradient(self) -> Floats:
         return edges(self.atlas)
 
-    def _doubt_lone_witness(self) -> None:
+    def _doubt_lone_detection(self) -> None:
         """The one landmark seen beyond a hidden one is not believed if the fading of the nearer ones rules
         it out. Its box probably holds something nearer."""
         hidden_m = min(
@@ -169,7 +169,7 @@ class Detector:
             return False
         return bool((self._strength(index) > max(0.15 * match.reference_contrast_levels, 1.5)).mean() > 0.04)
 
-    def _judge_patterns(self, dark: bool) -> None:
+    def _classify_patterns(self, dark: bool) -> None:
         # What matches a night picture may be a halo, or the sensor's own flaws.
         for reference in (reference for reference in self._references if not reference.night):
             indices = [
@@ -184,7 +184,7 @@ class Detector:
                 indices, reference.patterns.match(self.atlas, self._gradient, indices), strict=True
             ):
                 detection = self.all[index]
-                state, reason = _pattern_verdict(match, gain, self._frame.sky_level, dark)
+                state, reason = _pattern_state(match, gain, self._frame.sky_level, dark)
                 if state == "visible" or not (dark or detection.match):
                     detection.conclude(state, reason)
                     detection.match, detection.reference, detection.contrast = (
@@ -209,7 +209,7 @@ class Detector:
             elif dark:
                 detection.conclude("unknown", GLARE if spots.flooded else UNLIT)
 
-    def _judge_missing_lamps(
+    def _classify_missing_lamps(
         self, farthest_seen_m: float, lamps_on: bool, sensor_mor_m: float | None
     ) -> None:
         """A lamp missing in front of one that shows is off. So is one alone, without other signs of fog."""
@@ -236,7 +236,7 @@ def _is_trace(match: Match, distance_m: float) -> bool:
     return match.survival >= faintest and match.agreement >= 0.15 and above_noise
 
 
-def _pattern_verdict(match: Match, gain: float, sky_level: int, dark: bool) -> tuple[State, str | None]:
+def _pattern_state(match: Match, gain: float, sky_level: int, dark: bool) -> tuple[State, str | None]:
     # Shade takes contrast away too, but unlike fog it makes the box darker.
     shade = (match.reference_level + 10) / (match.level + 10)
     gain = max(gain, min(shade / 1.5, _MAX_GAIN))

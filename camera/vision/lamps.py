@@ -34,8 +34,10 @@ class Spots:
             patch, -1, _SMOOTH, _SMOOTH, borderType=cv2.BORDER_REPLICATE | cv2.BORDER_ISOLATED
         )
         self._box = inside(smooth)
-        rim = _REACH_PX - MARGIN_PX
-        self._padded = cv2.copyMakeBorder(smooth, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
+        border_px = _REACH_PX - MARGIN_PX
+        self._padded = cv2.copyMakeBorder(
+            smooth, border_px, border_px, border_px, border_px, cv2.BORDER_REPLICATE
+        )
         self._darkest, self._brightest = cv2.minMaxLoc(smooth)[0], cv2.minMaxLoc(self._box)[1]
 
     def lamps(self) -> list[Lamp]:

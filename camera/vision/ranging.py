@@ -13,13 +13,15 @@ def visibility_limits_m(landmarks: Iterable[LandmarkResult], rule: Rule) -> tupl
     `first_hidden` stops at the first hidden landmark, but passes over one whose next neighbour is visible.
     `farthest_visible` passes over any number.
     """
-    judged = sorted(
-        (mark.distance_m, mark.state == "hidden") for mark in landmarks if mark.state != "unknown"
+    known = sorted(
+        (landmark.distance_m, landmark.state == "hidden")
+        for landmark in landmarks
+        if landmark.state != "unknown"
     )
-    may_pass = 1 if rule == "first_hidden" else len(judged)
+    may_pass = 1 if rule == "first_hidden" else len(known)
     seen_m = 0.0
     hidden_m: list[float] = []
-    for distance_m, hidden in judged:
+    for distance_m, hidden in known:
         if not hidden:
             may_pass -= len(hidden_m)
             if may_pass < 0:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     with suppress(OSError):
         os.nice(10)
     with suppress(OSError):  # under a memory cap, this is the process to kill
@@ -24,7 +24,7 @@ def _die_with_parent() -> None:
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _keep_secrets() -> None:
+def _hide_passwords() -> None:
     """FFmpeg prints addresses with their passwords, and a core dump would hold them too."""
     sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)
     os.dup2(1, 2)
@@ -32,7 +32,7 @@ def _keep_secrets() -> None:
 
 
 def _serve(channel: socket.socket) -> None:
-    from edge.cameras.messages import Look, Seen, Setup, receive, send
+    from edge.cameras.messages import Setup, ViewReply, ViewRequest, receive, send
 
     setup = receive(channel, Setup)
     try:
@@ -40,16 +40,19 @@ def _serve(channel: socket.socket) -> None:
         from edge.cameras.measuring import answer
     except Exception as failure:  # or every view of every sweep would start a process and log a traceback
         while True:
-            receive(channel, Look)
-            send(channel, Seen(fault=f"the camera process cannot load, so install Fogwatch again: {failure}"))
+            receive(channel, ViewRequest)
+            send(
+                channel,
+                ViewReply(fault=f"the camera process cannot load, so install Fogwatch again: {failure}"),
+            )
     equipment = Equipment(setup.settings, setup.state_directory)
     while True:
-        send(channel, answer(receive(channel, Look), setup, equipment))
+        send(channel, answer(receive(channel, ViewRequest), setup, equipment))
 
 
 if __name__ == "__main__":
     _die_with_parent()
-    _give_way()
-    _keep_secrets()
+    _lower_priority()
+    _hide_passwords()
     with suppress(EOFError, ConnectionError):
         _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -9,11 +9,11 @@ from urllib.parse import quote
 from camera.sources.folder import Folder
 from camera.sources.snapshot import Fetch, Snapshot
 from camera.sources.video import Video, open_rtsp, open_usb
-from camera.sweep import Stop
+from camera.sweep import SweepStop
 from edge.cameras.logins import read_login
 from edge.config.camera import CameraSettings, aim_of
 from edge.errors import UserError
-from firmware_io.http.client import Web, target_of
+from firmware_io.http.client import HttpClient, target_of
 from firmware_io.rotators.head import Head
 from firmware_io.rotators.isapi import IsapiHead
 from firmware_io.rotators.onvif import OnvifCamera, OnvifHead
@@ -32,7 +32,7 @@ class Equipment:
     def __init__(self, settings: CameraSettings, state_directory: Path | None) -> None:
         self._settings = settings
         self._learned_directory = state_directory and state_directory / "camera"
-        self._stops: dict[int, Stop] = {}
+        self._stops: dict[int, SweepStop] = {}
         self._folder = settings.folder and Folder(
             settings.folder,
             [view.direction for view in settings.view if view.source is None],
@@ -46,7 +46,7 @@ class Equipment:
             if of_all_views:
                 self._folder.wait_for_all()
 
-    def stop(self, view_index: int) -> Stop:
+    def stop(self, view_index: int) -> SweepStop:
         if view_index not in self._stops:
             view = self._settings.view[view_index]
             rotator = None
@@ -57,7 +57,9 @@ class Equipment:
             else:
                 rotator, capture = self._shared
             facing = partial(rotator.facing, aim_of(view)) if rotator else nullcontext
-            self._stops[view_index] = Stop(view, self._settings, self._learned_directory, capture, facing)
+            self._stops[view_index] = SweepStop(
+                view, self._settings, self._learned_directory, capture, facing
+            )
         return self._stops[view_index]
 
     @cached_property
@@ -82,7 +84,7 @@ class Equipment:
             camera = OnvifCamera(settings.url, login, settings.channel)
             return OnvifHead(camera, settings), camera.snapshot
         head = (VapixHead if settings.protocol == "vapix" else IsapiHead)(
-            Web(settings.url, login), settings.channel
+            HttpClient(settings.url, login), settings.channel
         )
         return head, head.snapshot
 
@@ -100,4 +102,4 @@ class Equipment:
             return Video(partial(open_rtsp, url, name, timeout_s), name, warmup_s).capture
         if scheme.lower() == "onvif":
             return Snapshot(OnvifCamera(f"http://{rest}", login).snapshot, timeout_s).capture
-        return Snapshot(partial(Web(url, login).get, target_of(url)), timeout_s).capture
+        return Snapshot(partial(HttpClient(url, login).get, target_of(url)), timeout_s).capture

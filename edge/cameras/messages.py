@@ -20,7 +20,7 @@ class Setup(Struct):
     state_directory: Path | None
 
 
-class Look(Struct):
+class ViewRequest(Struct):
     view_index: int
     begins_sweep: bool
     measure: bool = True
@@ -28,7 +28,7 @@ class Look(Struct):
     sensor_mor_m: float | None = None
 
 
-class Seen(Struct):
+class ViewReply(Struct):
     result: DirectionResult | None = None
     picture: bytes = b""  # annotated if measured, else the frame itself
     fault: str | None = None
@@ -56,3 +56,6 @@ def _exactly(channel: socket.socket, length: int, deadline_s: float | None) -> b
             raise EOFError
         data += part
     return data
+
+
+Look, Seen = ViewRequest, ViewReply  # old name

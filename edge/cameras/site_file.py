@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+import tomlkit.exceptions
 
 from camera.editor.edits import Edit
 from camera.settings import COMPASS_POINTS, View
@@ -36,7 +37,10 @@ class _Section:
 
     @contextmanager
     def keys(self) -> Iterator[tomlkit.TOMLDocument]:
-        keys = tomlkit.parse(self.body)
+        try:
+            keys = tomlkit.parse(self.body)
+        except tomlkit.exceptions.TOMLKitError as error:
+            raise ConfigError(f"cannot edit the table {self.header.strip()}: {error}") from None
         yield keys
         self.body = keys.as_string()
 
@@ -123,9 +127,15 @@ class SiteFile:
 
 
 def _write_landmark(section: _Section, edit: Edit) -> None:
-    mark = edit.landmark
-    distance_m, *box = (int(n) if n == int(n) else n for n in (mark.distance_m, *mark.box))
-    values = {"name": mark.name, "distance_m": distance_m, "box": box, "day": mark.day, "night": mark.night}
+    landmark = edit.landmark
+    distance_m, *box = (int(n) if n == int(n) else n for n in (landmark.distance_m, *landmark.box))
+    values = {
+        "name": landmark.name,
+        "distance_m": distance_m,
+        "box": box,
+        "day": landmark.day,
+        "night": landmark.night,
+    }
     with section.keys() as keys:
         for key, value in values.items():
             if value is None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from edge.command_line import UTC_TIME
-from edge.commands.options import EXISTING_FILE, NumberRange
+from edge.command_line import UTC_TIME, NumberRange
+from edge.commands.options import EXISTING_FILE
 from edge.errors import UserError
 
 
@@ -41,12 +41,14 @@ def demo(
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), TemporaryDirectory(prefix="fogwatch-demo-") as name:
-        from edge.demo.runner import perform
-        from edge.demo.scenarios import recorded_show, simulated_show
+        from edge.demo.runner import run_scenario
+        from edge.demo.scenarios import recorded_scenario, simulated_scenario
         from edge.recording.playback import Selection
 
         if recording and config_path:
-            show = recorded_show(Selection(recording, from_s, until_s, with_feeds=True), config_path, speed)
+            scenario = recorded_scenario(
+                Selection(recording, from_s, until_s, with_feeds=True), config_path, speed
+            )
         else:
-            show = simulated_show(Path(name), speed)
-        perform(show, Path(name), port, click.echo)
+            scenario = simulated_scenario(Path(name), speed)
+        run_scenario(scenario, Path(name), port, click.echo)

@@ -29,6 +29,10 @@ def display(config_path: Path, port: int, address: str, host_names: tuple[str, .
     """Serve the tower display, and Prometheus metrics at /metrics, from what the broker carries."""
     if not find_spec("aiohttp"):
         raise UserError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
+    try:
+        address.encode("idna")
+    except UnicodeError:
+        raise UserError(f"--listen {address!r} is not an address: write one like 0.0.0.0") from None
     import asyncio
     import logging
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import NumberRange, config_option
+from edge.command_line import NumberRange
+from edge.commands.options import config_option
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -33,13 +34,13 @@ def doctor(config_path: Path, wait_s: float, user: str | None) -> None:
     """
     from edge.display.words import printable
     from edge.doctor import service
-    from edge.doctor.checks import examine
+    from edge.doctor.checks import run_checks
 
     config_path = config_path.absolute()
     user = user or (service.USER if service.is_installed(config_path) else None)
     faults = 0
     with service.acting_as(user) if user else nullcontext():
-        for level, part, text in examine(config_path, wait_s, partial(click.echo, err=True)):
+        for level, part, text in run_checks(config_path, wait_s, partial(click.echo, err=True)):
             faults += level == "fault"
             click.echo(f"{click.style(f'{level:<7}', fg=_COLOURS[level])}  {printable(f'{part}: {text}')}")
     if faults:

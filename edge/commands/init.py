@@ -3,7 +3,7 @@ from string import Template
 
 import click
 
-from edge.commands.options import NumberRange
+from edge.command_line import NumberRange
 from edge.errors import UserError
 
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import NumberRange, config_option
+from edge.command_line import NumberRange
+from edge.commands.options import config_option
 
 
 @click.command()
@@ -11,27 +12,27 @@ from edge.commands.options import NumberRange, config_option
 @click.option("--minutes", type=NumberRange(0, 24 * 60, min_open=True), default=30, show_default=True)
 @click.option("--end", is_flag=True, help="End the maintenance now.")
 def maintenance(sensor: str | None, config_path: Path, minutes: float, end: bool) -> None:
-    """Mark a sensor as being cleaned or calibrated, or list the marks.
+    """Put a sensor into maintenance while it is cleaned or calibrated, or list each sensor's state.
 
     Until the time runs out its values are unknown, raise no alert and stay out of the history.
     """
     from edge.config.loading import load_config
-    from edge.storage.maintenance import read_marks, write_mark
+    from edge.storage.maintenance import read_maintenance, write_maintenance
 
     config = load_config(config_path)
     if sensor is not None:
         config.require_source(sensor)
         try:
-            write_mark(config, sensor, 0 if end else 60 * minutes)
+            write_maintenance(config, sensor, 0 if end else 60 * minutes)
         except OSError as error:
             raise OSError(
                 f"cannot write in {config.storage.directory} ({error.strerror}): try with sudo"
             ) from None
     elif end:
         raise click.UsageError("name the sensor whose maintenance is to end")
-    marks = read_marks(config)
+    periods = read_maintenance(config)
     for name in config.source_names:
-        left_s = marks[name].left_s() if name in marks else 0
+        left_s = periods[name].left_s() if name in periods else 0
         click.echo(
             f"{name}: in maintenance for {left_s / 60:.0f} more minutes" if left_s else f"{name}: in service"
         )

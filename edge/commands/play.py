@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import click
 
-from edge.command_line import UTC_TIME
-from edge.commands.options import EXISTING_FILE, NumberRange
+from edge.command_line import UTC_TIME, NumberRange
+from edge.commands.options import EXISTING_FILE
 from edge.errors import UserError
 
 _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not yet taken
@@ -63,17 +63,17 @@ def play(
     from edge.clock import Clock, utc
     from edge.config.loading import load_config
     from edge.recording.playback import (
-        PseudoOutlet,
+        PseudoTerminalWriter,
         Selection,
-        WireOutlet,
+        SerialPortWriter,
         clock_arguments,
-        read_bursts,
+        read_chunks,
+        scan_recording,
         send_in_step,
-        survey,
     )
 
     selection = Selection(recording, from_s, until_s)
-    contents = survey(selection)
+    contents = scan_recording(selection)
     recorded = list(contents.bytes_by_sensor)
     sensors = {sensor.name: sensor for sensor in load_config(config_path).sensor} if config_path else {}
     wired = _wired_ports(ports, recorded, configured=list(sensors))
@@ -85,18 +85,18 @@ def play(
         raise UserError(f"{config_path} names none of the recording's sensors: {recorded}")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    outlets: dict[str, PseudoOutlet | WireOutlet] = {}  # by place, which the sensors on one RS-485 line share
+    writers: dict[str, PseudoTerminalWriter | SerialPortWriter] = {}  # by port, which sensors may share
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         for name, place in places.items():
-            if place in outlets:
+            if place in writers:
                 continue
             if name in wired:
-                outlets[place] = WireOutlet(place, sensors[name], contents.bytes_per_s(name), speed)
+                writers[place] = SerialPortWriter(place, sensors[name], contents.bytes_per_s(name), speed)
             elif "://" in place:
                 raise UserError(f"the port of {name!r} is a URL: choose a folder with --links")
             else:
-                outlets[place] = PseudoOutlet(Path(place))
-            stack.callback(outlets[place].close)
+                writers[place] = PseudoTerminalWriter(Path(place))
+            stack.callback(writers[place].close)
         for name in recorded:
             click.echo(
                 f"{name!r} is on {places[name]}" if name in places else f"{name!r} is left out", err=True
@@ -108,12 +108,12 @@ def play(
             err=True,
         )
         click.echo(" ".join(clock_arguments(clock)))
-        senders = {name: outlets[place].send for name, place in places.items()}
-        send_in_step(read_bursts(selection), senders, clock)
+        senders = {name: writers[place].send for name, place in places.items()}
+        send_in_step(read_chunks(selection), senders, clock)
         time.sleep(_LINGER_S)
-    for place, outlet in outlets.items():
-        if isinstance(outlet, PseudoOutlet) and outlet.lost_bytes:
-            click.echo(f"{outlet.lost_bytes} bytes were lost while nothing read {place}", err=True)
+    for place, writer in writers.items():
+        if isinstance(writer, PseudoTerminalWriter) and writer.lost_bytes:
+            click.echo(f"{writer.lost_bytes} bytes were lost while nothing read {place}", err=True)
 
 
 def _wired_ports(pairs: tuple[str, ...], recorded: list[str], configured: list[str]) -> dict[str, str]:

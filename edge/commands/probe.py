@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import NumberRange
+from edge.command_line import NumberRange
 from edge.errors import UserError
 
 _STABLE_NAMES = Path("/dev/serial/by-id")

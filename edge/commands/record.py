@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import NumberRange, config_option
+from edge.command_line import NumberRange
+from edge.commands.options import config_option
 from edge.errors import UserError
 
 
@@ -37,7 +38,7 @@ def record(config_path: Path, out: Path, minutes: float | None) -> None:
     with open_recording(out, "xb") as file:
         recorder = Recorder(config.lines, file, tell=lambda text: click.echo(text, err=True))
         recorder.run(60 * (minutes or math.inf))
-    for line in recorder.account():
+    for line in recorder.summary():
         click.echo(line, err=True)
     if not recorder.heard_anything:
         out.unlink()

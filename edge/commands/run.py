@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from edge.clock import Clock
-from edge.command_line import UTC_TIME
-from edge.commands.options import NumberRange, config_option
+from edge.command_line import UTC_TIME, NumberRange
+from edge.commands.options import config_option
 
 
 @click.command()

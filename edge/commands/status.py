@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import NumberRange, config_option
+from edge.command_line import NumberRange
+from edge.commands.options import config_option
 
 
 @click.command()
@@ -22,9 +23,9 @@ def status(config_path: Path, every_site: bool, wait_s: float) -> None:
     """Print what the tower display shows. The exit status is 3 if a site's alert level is unknown."""
     from edge.config.loading import load_config
     from edge.display.banner import banner
-    from edge.display.terminal import describe, look
+    from edge.display.terminal import describe, read_sites
 
-    sites = look(load_config(config_path), every_site, wait_s, partial(click.echo, err=True))
+    sites = read_sites(load_config(config_path), every_site, wait_s, partial(click.echo, err=True))
     click.echo("\n\n".join([*map(describe, sites), "Advisory only: not a certified observing system."]))
     if any(banner(site).level == "unknown" for site in sites):
         raise SystemExit(3)

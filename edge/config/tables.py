@@ -54,6 +54,10 @@ class Mqtt(Table, frozen=True):
     def __post_init__(self) -> None:
         if "@" in self.host or "/" in self.host:  # not quoted, since it may hold a password
             raise UserError("host is a name or an address alone: port, tls and username have their own keys")
+        try:
+            self.host.encode("idna")
+        except UnicodeError:
+            raise UserError("host is not a valid name: a part between dots is empty or too long") from None
         if self.password_file and not self.username:
             raise UserError("password_file needs a username")
         if self.key_file and not self.certificate_file:

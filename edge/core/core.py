@@ -120,7 +120,7 @@ class Core:
             case inputs.Maintenance() if item.sensor in self._observer.sources:
                 self._observer.sources[item.sensor].maintain(time_s, item.duration_s)
                 yield from self._withdraw()
-            case inputs.Swept():
+            case inputs.SweepCompleted():
                 lifetime_s = sweep_lifetime_s(self._config)
                 self._observer.accept_sweep(item.sweep, time_s + lifetime_s)
                 self._health.accept_sweep(item)

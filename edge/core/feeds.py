@@ -70,8 +70,8 @@ def _from_metar(feed: Feed, payload: str, now_s: float) -> tuple[float | None, R
         raise UserError(f"a report from {report.station}, not {feed.station}")
     days = (utc(now_s) + timedelta(days=offset) for offset in (0, -1, 1))
     day = next((day for day in days if day.day == report.day), None)
-    if day is None or report.hour is None or report.minute is None:
-        raise UserError("the report's time is missing, or more than a day away")
+    if day is None or report.hour > 23:
+        raise UserError("the report's time is impossible, or more than a day away")
     measured = day.replace(hour=report.hour, minute=report.minute, second=0, microsecond=0)
     reported = report.values()
     # A group that this report lacks is unknown now, whatever the last one said.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from edge.core.inputs import ClockChanged, Swept
+from edge.core.inputs import ClockChanged, SweepCompleted
 from edge.core.payloads import ClockHealth, DiskHealth, Health, ModelHealth
 from edge.core.source import Source
 
@@ -27,7 +27,7 @@ class HealthMonitor:
         last_step_s = round(change.step_s, 1) or self._clock.last_step_s
         self._clock = ClockHealth(change.trusted, self._clock.steps + bool(change.step_s), last_step_s)
 
-    def accept_sweep(self, item: Swept) -> None:
+    def accept_sweep(self, item: SweepCompleted) -> None:
         # The keyword alone, because the explanation's figures change from sweep to sweep.
         unknown = [f"{d.direction} {d.reason.split(':')[0]}" for d in item.sweep.directions if d.reason]
         self.parts["camera"] = item.fault or (f"cannot judge: {', '.join(unknown)}" if unknown else None)

@@ -61,7 +61,7 @@ class FeedMessage(_Kind, frozen=True, tag="mqtt"):
     retained: bool = False
 
 
-class Swept(_Kind, frozen=True, tag="sweep"):
+class SweepCompleted(_Kind, frozen=True, tag="sweep"):
     sweep: Sweep
     fault: str | None = None
 
@@ -83,7 +83,14 @@ class DiskMeasured(_Kind, frozen=True, tag="disk"):
 
 
 _Tagged = (
-    Started | ClockChanged | LinkChanged | FeedMessage | Swept | Maintenance | PartChanged | DiskMeasured
+    Started
+    | ClockChanged
+    | LinkChanged
+    | FeedMessage
+    | SweepCompleted
+    | Maintenance
+    | PartChanged
+    | DiskMeasured
 )
 Input = SerialData | _Tagged
 
@@ -113,3 +120,6 @@ def decode_input(line: bytes) -> Input | None:
     if isinstance(item, Started) and item.format > FORMAT_VERSION:
         raise UserError(f"format {item.format} needs a newer Fogwatch")
     return item
+
+
+Swept = SweepCompleted  # old name

@@ -63,4 +63,4 @@ def _text_cell(text: str) -> str:
         text = f"'{text}"
     elif text.startswith(("-", "+")):
         text = f" {text}"
-    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"') else text
+    return '"' + text.replace('"', '""') + '"' if any(character in text for character in ',;"') else text

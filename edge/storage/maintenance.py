@@ -1,4 +1,4 @@
-"""Marks that `fogwatch maintenance` leaves for the service: one small file for each sensor."""
+"""The periods that `fogwatch maintenance` leaves for the service: one small file for each sensor."""
 
 import time
 from pathlib import Path
@@ -10,11 +10,11 @@ from edge.config.tables import Config
 from edge.files import write_state_file
 
 # After a power cut a box resumes from the time that it saves hourly. A clock still further behind is not set,
-# and would bring back a mark that ran out long ago.
+# and would bring back a period that ended long ago.
 _CLOCK_MAY_LAG_S = 3600
 
 
-class Mark(msgspec.Struct, frozen=True):
+class MaintenancePeriod(msgspec.Struct, frozen=True):
     from_s: float
     duration_s: float
 
@@ -28,16 +28,19 @@ def _path(config: Config, sensor: str) -> Path:
     return config.storage.directory / f"maintenance-{quote(sensor, safe='')}.json"
 
 
-def write_mark(config: Config, sensor: str, duration_s: float) -> None:
-    content = msgspec.json.encode(Mark(time.time(), duration_s))
+def write_maintenance(config: Config, sensor: str, duration_s: float) -> None:
+    content = msgspec.json.encode(MaintenancePeriod(time.time(), duration_s))
     write_state_file(_path(config, sensor), content, 0o644)  # root may write it, and the service reads it
 
 
-def read_marks(config: Config) -> dict[str, Mark]:
-    marks = {}
+def read_maintenance(config: Config) -> dict[str, MaintenancePeriod]:
+    periods = {}
     for sensor in config.source_names:
         try:
-            marks[sensor] = msgspec.json.decode(_path(config, sensor).read_bytes(), type=Mark)
+            periods[sensor] = msgspec.json.decode(_path(config, sensor).read_bytes(), type=MaintenancePeriod)
         except (OSError, msgspec.DecodeError):
             continue
-    return marks
+    return periods
+
+
+Mark, read_marks = MaintenancePeriod, read_maintenance  # old name

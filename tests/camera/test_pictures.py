@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from camera.errors import CameraError
 from camera.pictures import MAX_BYTES, decode, picture_size
 
 PIXELS = np.random.default_rng(0).integers(0, 255, (80, 120, 3), np.uint8)
@@ -28,14 +29,14 @@ def test_huge_pictures_are_refused_before_decoding(monkeypatch):
         jpeg[:at] + struct.pack(">HH", 30_000, 30_000) + jpeg[at + 4 :],
         png[:16] + struct.pack(">II", 30_000, 30_000) + png[24:],
     ):
-        with pytest.raises(ValueError, match="30000x30000"):
+        with pytest.raises(CameraError, match="30000x30000"):
             decode(huge)
-    with pytest.raises(ValueError, match="larger than"):
+    with pytest.raises(CameraError, match="larger than"):
         decode(jpeg + bytes(MAX_BYTES))
 
 
 @given(st.sampled_from(sorted(ENCODED)), st.integers(0, 200), st.binary(max_size=8), st.integers(0, 40_000))
 def test_a_damaged_picture_is_refused_or_has_the_size_that_was_checked(kind, at, junk, length):
     damaged = (ENCODED[kind][:at] + junk + ENCODED[kind][at + len(junk) :])[:length]
-    with suppress(ValueError):
+    with suppress(CameraError):
         assert decode(damaged).shape[::-1] == picture_size(damaged)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from benchmarks.camera_observers import check_observer_rows
 from benchmarks.camera_scenes import RealScene
 from benchmarks.camera_terrain import Survey, hindcasts, within_icao_accuracy
-from camera.judge import Conditions
+from camera.analyser import Conditions
 
 
 def test_de_bilt_tower_through_a_fog_morning(data_dir):

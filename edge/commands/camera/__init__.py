@@ -1,4 +1,4 @@
-"""`fogwatch camera`: judge frames, and set a camera up."""
+"""`fogwatch camera`: measure frames, and set a camera up."""
 
 from pathlib import Path
 
@@ -36,10 +36,10 @@ def measure(
     pictures: Path | None,
     frames: tuple[Path, ...],
 ) -> None:
-    """Judge frames of one view, and print a JSON line for each. Nothing is stored or learned."""
+    """Measure frames of one view, and print a JSON line for each. Nothing is stored or learned."""
     import msgspec
 
-    from camera.judge import Conditions, ViewJudge
+    from camera.analyser import Conditions, ViewAnalyser
     from camera.pictures import read_picture
     from edge.config.loading import load_config
     from edge.met.sun import elevation_deg
@@ -54,7 +54,7 @@ def measure(
         raise UserError(f"{problem}; there are: {', '.join(view.direction for view in views)}")
     if not chosen[0].landmark:
         raise UserError(f"view {chosen[0].direction} has no landmarks: draw some with `fogwatch camera edit`")
-    judge = ViewJudge(chosen[0], config.camera)
+    analyser = ViewAnalyser(chosen[0], config.camera)
     conditions = Conditions()
     if time_s is not None:
         conditions = Conditions(
@@ -67,9 +67,9 @@ def measure(
         taken = {path.resolve() for path in (*frames, *chosen[0].reference)}
     for path in frames:
         frame = read_picture(path)
-        result = judge.measure(frame, conditions)
+        result = analyser.measure(frame, conditions)
         click.echo(msgspec.json.encode({"frame": click.format_filename(path), **msgspec.to_builtins(result)}))
-        if pictures and (picture := judge.picture(frame, result)):
+        if pictures and (picture := analyser.picture(frame, result)):
             _free_path(pictures, path.stem, taken).write_bytes(picture)
 
 

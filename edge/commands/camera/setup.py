@@ -3,7 +3,8 @@
 import importlib.util
 import re
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,7 +82,7 @@ def sweep(config_path: Path, directions: tuple[str, ...], pictures: Path | None,
         click.echo(msgspec.json.encode(result))
     else:
         for seen in result.directions:
-            states = [mark.state for mark in seen.landmarks]
+            states = [landmark.state for landmark in seen.landmarks]
             counts = ", ".join(f"{states.count(state)} {state}" for state in ("visible", "hidden", "unknown"))
             _row(seen.direction, seen.visibility_m, seen.bound, seen.upper_m, seen.reason or counts)
         towards = f"towards {result.minimum_direction}" if result.minimum_direction else ""
@@ -102,8 +103,14 @@ def edit(config_path: Path, port: int) -> None:
 
     from camera.editor.edits import Edit
     from camera.editor.server import Editor
+    from camera.settings import View
     from edge.cameras.site_file import SiteFile
 
+    @_as_camera_error()
+    def load() -> list[View]:
+        return SiteFile(config_path).views
+
+    @_as_camera_error()
     def save(view_index: int, edits: Sequence[Edit]) -> None:
         file = SiteFile(config_path)
         file.set_landmarks(view_index, edits)
@@ -113,9 +120,7 @@ def edit(config_path: Path, port: int) -> None:
     if not opened.views:
         raise UserError(f"{config_path} has no views: add a [[camera.view]] with a direction and a reference")
     site = opened.config.site
-    editor = Editor(
-        lambda: SiteFile(config_path).views, save, site.name or site.id, (site.latitude, site.longitude)
-    )
+    editor = Editor(load, save, site.name or site.id, (site.latitude, site.longitude))
     click.echo("Open this address in a browser. Ctrl-C stops the editor.", err=True)
     with suppress(KeyboardInterrupt):
         asyncio.run(editor.serve(port, click.echo))
@@ -140,6 +145,15 @@ def import_landmarks(xml_path: Path, config_path: Path, frame_size: str, replace
 COMMANDS = (capture, edit, import_landmarks, sweep)
 
 
+@contextmanager
+def _as_camera_error() -> Iterator[None]:
+    """The editor shows a CameraError on its page, and does not know our UserError."""
+    try:
+        yield
+    except UserError as mistake:
+        raise CameraError(str(mistake)) from mistake
+
+
 def _require(*packages: str) -> None:
     if missing := [package for package in packages if importlib.util.find_spec(package) is None]:
         raise UserError(f"this needs {' and '.join(missing)}: install the extra fogwatch[display]")
@@ -158,18 +172,18 @@ def _supervisor(config: "Config", directions: tuple[str, ...]) -> tuple["CameraS
     if unknown := [name for name in directions if name.upper() not in by_name]:
         raise UserError(f"there is no view {unknown[0]}; there are: {', '.join(by_name)}")
     views = [by_name[name] for name in dict.fromkeys(map(str.upper, directions))] or settings.view
-    # Without a sensor's word nothing is learned, so the service's learned references are only read.
+    # Without a sensor's reading nothing is learned, so the service's learned references are only read.
     supervisor = CameraSupervisor(
         replace(settings, view=views), config.site.latitude, config.site.longitude, config.storage.directory
     )
     return supervisor, [view.direction for view in views]
 
 
-def _row(name: str, metres: float | None, bound: "Bound", upper_m: float | None, note: str) -> None:
+def _row(name: str, metres: float | None, bound: "Bound", upper_m: float | None, remark: str) -> None:
     if metres is None:
         visibility = "unknown"
     elif bound == "between":
         visibility = f"{metres:.0f} to {upper_m:.0f} m"
     else:
         visibility = f"{bound.replace('_', ' ')} {metres:.0f} m"
-    click.echo(f"{name:<11} {visibility:<18} {note}".rstrip())
+    click.echo(f"{name:<11} {visibility:<18} {remark}".rstrip())

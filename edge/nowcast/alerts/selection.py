@@ -10,7 +10,7 @@ from edge.nowcast.forecasts import Basis
 QUANTITY_WORDS: dict[Basis, str] = {"mor_m": "MOR", "visibility_m": "visibility", "rvr_m": "RVR"}
 
 
-class Subject(NamedTuple):
+class AlertTarget(NamedTuple):
     event: str  # the forecast event that is followed
     leads_min: tuple[int, ...]
     note: str | None  # how this differs from what was asked for
@@ -28,12 +28,12 @@ def event_words(event: Event, basis: Basis = "visibility_m") -> str:
     return f"{quantity} {'at or below' if event.inclusive else 'below'} {event.threshold_m} m"
 
 
-def choose_subject(
+def choose_target(
     wanted: Event, max_lead_min: int, events: Collection[str], leads_min: Collection[int]
-) -> Subject:
+) -> AlertTarget:
     """The wanted event and leads or, where the bundle lacks them, the most cautious that come close."""
     if not events:  # no model is loaded yet
-        return Subject(wanted.name, (max_lead_min,), None)
+        return AlertTarget(wanted.name, (max_lead_min,), None)
 
     def distance(name: str) -> tuple[bool, bool, float]:
         event = parse_event(name)
@@ -51,4 +51,7 @@ def choose_subject(
         notes.append(
             f"The model has no lead within {max_lead_min} min, so the alert looks {leads[0]} min ahead."
         )
-    return Subject(event, leads, " ".join(notes) or None)
+    return AlertTarget(event, leads, " ".join(notes) or None)
+
+
+choose_subject = choose_target  # old name

@@ -21,7 +21,7 @@ from edge.nowcast.alerts.reasons import (
     signs_of_fog,
     value_at,
 )
-from edge.nowcast.alerts.selection import QUANTITY_WORDS, choose_subject, event_words, observed_column
+from edge.nowcast.alerts.selection import QUANTITY_WORDS, choose_target, event_words, observed_column
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast
 from edge.nowcast.history import History
@@ -116,14 +116,14 @@ class AlertTracker:
         time_s, column = history.time_s.item(-1), observed_column(self._event, nowcast.basis)
         if self._known_s is None:
             self._resume(history, column)
-        subject = choose_subject(
+        target = choose_target(
             self._event,
             self._settings.max_lead_min,
             {forecast.event for forecast in nowcast.forecasts},
             {forecast.lead_min for forecast in nowcast.forecasts},
         )
-        followed = [f for f in nowcast.forecasts if f.event == subject.event and f.probability is not None]
-        near = [forecast for forecast in followed if forecast.lead_min in subject.leads_min]
+        followed = [f for f in nowcast.forecasts if f.event == target.event and f.probability is not None]
+        near = [forecast for forecast in followed if forecast.lead_min in target.leads_min]
         strongest = max(near, key=_urgency, default=None)
         metres = value_at(history, column)
         level = self.advance(
@@ -142,7 +142,7 @@ class AlertTracker:
             event=self._event.name,
             basis=column,
             since=datetime.fromtimestamp(self._since_s, UTC),
-            headline=self._headline(level, column, metres, subject.leads_min[-1]),
+            headline=self._headline(level, column, metres, target.leads_min[-1]),
             reasons=[] if level == "none" else self._reasons(history, column, strongest, camera),
             episode_id=None if episode is None else f"{episode:%Y%m%dT%H%MZ}",
             episode_since=episode,
@@ -150,7 +150,7 @@ class AlertTracker:
             probability=round(strongest.probability or 0, 2) if strongest else None,
             lead_min=strongest.lead_min if strongest else None,
             clearing=clearing,
-            note=subject.note,
+            note=target.note,
         )
 
     def advance(

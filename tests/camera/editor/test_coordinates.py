@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camera.editor.coordinates import distance_and_bearing, parse_point
+from camera.errors import CameraError
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ def test_the_ways_that_people_write_a_position(text):
 
 @pytest.mark.parametrize("text", ["", "42.9", "95, 8", "42 61 N 8 0 W", "8.4W 42.9N", "nan, nan", "1 2 3"])
 def test_what_is_no_position(text):
-    with pytest.raises(ValueError, match="latitude, then longitude"):
+    with pytest.raises(CameraError, match="latitude, then longitude"):
         parse_point(text)
 
 
@@ -34,7 +35,7 @@ def test_what_is_no_position(text):
 def test_any_text_is_a_position_on_earth_or_refused(text):
     try:
         latitude, longitude = parse_point(text)
-    except ValueError as refusal:
+    except CameraError as refusal:
         assert "latitude, then longitude" in str(refusal)
     else:
         assert abs(latitude) <= 90 and abs(longitude) <= 180

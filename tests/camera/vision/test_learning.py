@@ -2,7 +2,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.settings import VisionSettings
 from camera.vision.learning import Learned
 from tests.support.drawn import SCENE, altered, make_judge
@@ -76,7 +76,7 @@ def test_damaged_and_outdated_files_are_ignored(tmp_path, caplog):
     (path,) = store.iterdir()
     first = msgspec.msgpack.decode(path.read_bytes(), type=Learned)
     resurveyed = replace(SCENE.view("N", tmp_path), landmark=SCENE.landmarks[1:])
-    watch(ViewJudge(resurveyed, VisionSettings(), store), [1e5] * 5, [2e4] * 5, START_S + 86_400)
+    watch(ViewAnalyser(resurveyed, VisionSettings(), store), [1e5] * 5, [2e4] * 5, START_S + 86_400)
     assert msgspec.msgpack.decode(path.read_bytes(), type=Learned).time_s == first.time_s + 86_400
 
     path.write_bytes(path.read_bytes()[:500])

@@ -90,3 +90,22 @@ def test_init_makes_up_no_position(tmp_path):
     fogwatch("init", "--out", tmp_path / "site.toml")
     with pytest.raises(ConfigError, match="missing key `latitude`"):
         load_config(tmp_path / "site.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SENSOR.replace("fd12", "text") + 'pattern = "{sun}"', "'sun' is not a quantity; choose from"),
+        (SENSOR.replace("fd12", "text") + 'pattern = "{a b}"', "'a b' in pattern is not a quantity"),
+        (SENSOR.replace("fd12", "text") + 'pattern = "{rvr_m}"', "'rvr_m' is not a quantity"),
+        (SENSOR.replace("fd12", "gill") + 'fields = ["-", "speed"]', "'speed' is not a quantity"),
+        (SENSOR.replace("ttyS0", "\\u0000"), "NUL"),
+        ('[mqtt]\nhost = "broker..example"', "not a valid name"),
+        (f"elevation_m = {'9' * 5000}", "digits"),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_a_mistake_is_a_config_error_that_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "site.toml").write_text(SITE + text)
+    with pytest.raises(ConfigError, match=cause):
+        load_config(tmp_path / "site.toml")

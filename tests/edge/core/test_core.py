@@ -6,9 +6,11 @@ from msgspec.structs import replace
 
 from camera.aggregate import summarise
 from camera.results import DirectionResult
-from edge.core.inputs import ClockChanged, LinkChanged, Maintenance, Swept
+from edge.core.inputs import ClockChanged, LinkChanged, Maintenance, SweepCompleted
 from edge.core.payloads import TOPICS
 from edge.storage.model_loading import load_model
+from firmware_io.instruments.fd12 import Fd12
+from firmware_io.instruments.settings import ProtocolSettings
 from firmware_io.readings import Reading
 from firmware_io.serial.line import Line
 from tests.support.bench import Bench, probability
@@ -30,7 +32,7 @@ def sweep(bound, visibility_m):
 
 def test_every_payload_says_when_it_was_made_and_when_it_expires(bench):
     bench.hold(9000, 3)
-    bench.tell(Swept, sweep("at_least", 310))
+    bench.tell(SweepCompleted, sweep("at_least", 310))
     assert {topic for topic, _ in bench.messages} >= set(TOPICS) - {"picture"}
     for _, payload in bench.messages:
         assert datetime.fromisoformat(payload["time"]) < datetime.fromisoformat(payload["expires"])
@@ -212,7 +214,7 @@ def test_a_clock_step_keeps_ages_and_the_past_hours(bench, step_s):
 
 
 def test_a_near_landmark_in_plain_sight_is_not_fog(bench):
-    bench.tell(Swept, sweep("at_least", 310))
+    bench.tell(SweepCompleted, sweep("at_least", 310))
     bench.hold(20_000, 2)
     assert bench.last("camera")["minimum_m"] == 310
     assert bench.last("alert")["level"] == "none"
@@ -221,7 +223,7 @@ def test_a_near_landmark_in_plain_sight_is_not_fog(bench):
 
 def test_fog_that_the_camera_sees_is_offered_to_the_model_until_it_is_stale(bench):
     bench.hold(20_000, 2)
-    bench.tell(Swept, sweep("between", 170))
+    bench.tell(SweepCompleted, sweep("between", 170))
     assert bench.last("alert")["level"] in ("watch", "warning")
     bench.hold(20_000, 2)
     assert bench.rows[-1].values["camera_minimum_m"] == 170
@@ -282,7 +284,7 @@ def test_haze_at_another_sensor_does_not_hide_fog_that_is_closing_in(tmp_path):
     bench = Bench(write_site(tmp_path, [("visibility", "fd12"), ("stop end", "fd12")]))
     bench.hold(20_000, 2)
     bench.send(fd12(1200), "stop end")
-    bench.tell(Swept, replace(sweep("between", 1500), closing_in=True))
+    bench.tell(SweepCompleted, replace(sweep("between", 1500), closing_in=True))
     assert bench.last("alert")["level"] == "watch"
 
 
@@ -292,3 +294,28 @@ def test_an_outlook_that_fails_costs_only_itself(bench):
     bench.hold(150, 2)
     assert "cannot be searched" in bench.last("outlook")["reason"]
     assert bench.last("alert")["level"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("hour", "trusted", "daylight", "source"),
+    [
+        (0, True, 1, "switch"),
+        (0, True, 0, "sun"),
+        (12, True, 0, "sun"),
+        (12, True, 1, "sun"),
+        (0, False, 0, None),
+    ],
+)
+def test_a_day_night_switch_can_only_lower_the_visibility(tmp_path, hour, trusted, daylight, source):
+    bench = Bench(write_site(tmp_path), 3600 * hour, clock_trusted=trusted)
+    bench.send(fd12(200))
+    without = bench.last("observation")
+    bench.send(Fd12(ProtocolSettings(message=7)).encode({"mor_1min_m": 200, "daylight": daylight}).decode())
+    assert len(bench.all("observation")) == 2
+    observed = bench.last("observation")
+    assert observed["luminance_source"] == source
+    if source == "switch":
+        assert observed["luminance_cd_m2"] == 1000
+        assert 200 < observed["visibility_m"] < 0.7 * without["visibility_m"]
+    else:
+        assert observed["visibility_m"] == without["visibility_m"]

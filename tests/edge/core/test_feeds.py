@@ -150,3 +150,13 @@ def test_visibility_and_lights_from_one_feed_go_stale_apart(tmp_path, still_sent
     assert observation["aviation"]["runways"][0]["lights"] == lights
     assert (observation["rvr_m"] is not None) == has_rvr
     assert (observation["aviation"]["category"] != "unknown") == has_rvr
+
+
+def test_a_metar_with_an_impossible_hour_is_rejected():
+    feed = Feed("metar", "reports", "metar")
+    assert decode_feed(feed, "LEST 012700Z 00000KT 0200 FG 05/05 Q1020", False, 0).reason == "garbled"
+
+
+def test_a_day_night_switch_may_be_a_json_boolean():
+    _, reading = decode_feed(Feed("mast", "mast"), '{"daylight": true, "temperature_c": 3}', False, 0)
+    assert reading.values == {"temperature_c": 3, "daylight": 1}

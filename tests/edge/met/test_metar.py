@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.errors import UserError
 from edge.met.metar import decode_metar
 from edge.met.quantities import RANGES
 
@@ -151,7 +152,7 @@ def test_heading(heading, correction):
 
 
 def test_text_without_a_station_and_time_is_refused():
-    with pytest.raises(ValueError, match="not a METAR"):
+    with pytest.raises(UserError, match="not a METAR"):
         decode_metar("18004KT 0800 FG")
 
 

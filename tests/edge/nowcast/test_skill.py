@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from edge.errors import UserError
 from edge.nowcast.forecasts import Forecast, Nowcast
 from edge.nowcast.history import History
 from edge.nowcast.scores import Contingency, brier_score
@@ -87,5 +88,15 @@ def test_old_days_leave_the_window_but_not_the_total_and_the_state_stays_small()
     [(b"junk", "damaged"), (zlib.compress(msgspec.msgpack.encode({"format_version": 2})), "newer")],
 )
 def test_unreadable_state_is_refused(state, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(UserError, match=cause):
         SkillTracker(state)
+
+
+def test_a_lead_of_zero_is_scored_at_once_and_nothing_piles_up():
+    tracker = SkillTracker()
+    for minute in range(50):
+        history = History(np.array([START_S + 60 * minute]), {"mor_m": np.array([100.0])})
+        tracker.add(history, Nowcast("mor_m", [Forecast("vis_le_300", 0, 0.9, True, "model", 0.4)], []))
+    (target,) = tracker.report(START_S).recent
+    assert (target.lead_min, target.cases, target.forecast.csi, target.brier_skill) == (0, 50, 1, None)
+    assert not tracker._pending

@@ -12,16 +12,15 @@ from click.testing import CliRunner
 from edge.clock import utc
 from edge.commands.export import export
 from edge.config.loading import load_config
-from edge.config.tables import Storage
 from edge.core.history_buffer import HistoryBuffer, Row, pack_history
 from edge.core.inputs import SerialData
 from edge.recording.files import read_recording
 from edge.storage import store
 from edge.storage.input_log import InputLog
-from edge.storage.maintenance import Mark
+from edge.storage.maintenance import MaintenancePeriod
 from edge.storage.store import STORE_NAME, Store
-from edge.storage.writer import StorageWriter
 from exporter.archives.reading import read_archives
+from tests.edge.storage.writers import writer_in
 from tests.support.bench import MIDNIGHT_S, Bench
 from tests.support.box import fd12, fogwatch, write_site
 from tests.support.broker import wait_until
@@ -29,11 +28,6 @@ from tests.support.broker import wait_until
 
 def row(minute, mor_m=500.0, **values):
     return Row(MIDNIGHT_S + 60 * minute, {"mor_m": mor_m, **values}, None)
-
-
-def writer_in(directory, problems=None):
-    problems = [] if problems is None else problems
-    return StorageWriter(Storage(directory), False, lambda problem, _: problems.append(problem))
 
 
 def test_a_restart_carries_on_where_the_box_left_off(tmp_path):
@@ -154,7 +148,7 @@ def test_the_export_is_a_table_that_the_exporter_reads(tmp_path):
     assert (archive.history.weather.tolist(), archive.latitude) == (["-DZ FG", ""], 52)
 
 
-def test_the_timeline_holds_a_day_for_ever():
+def test_the_history_buffer_holds_a_day_for_ever():
     buffer = HistoryBuffer()
     for minute in range(4000):
         buffer.ending_with(row(minute - 1)._replace(time_s=MIDNIGHT_S + 60 * minute - 20))
@@ -222,5 +216,5 @@ def test_a_failed_export_leaves_the_earlier_table(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("ahead_s", "left_s"), [(-3600, 0), (600, 1800), (14 * 86_400, 0)])
-def test_an_old_maintenance_mark_is_not_revived_by_a_clock_far_behind(ahead_s, left_s):
-    assert Mark(time.time() + ahead_s, 1800).left_s() == left_s
+def test_an_old_maintenance_period_is_not_revived_by_a_clock_far_behind(ahead_s, left_s):
+    assert MaintenancePeriod(time.time() + ahead_s, 1800).left_s() == left_s

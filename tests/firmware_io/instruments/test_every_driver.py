@@ -1,6 +1,7 @@
 """What must hold for every kind of message of every instrument."""
 
 import random
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -10,10 +11,12 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from edge.met.quantities import SENSOR_QUANTITIES
 from firmware_io.instruments.drivers import DRIVERS
 from firmware_io.readings import Rejected
 from firmware_io.serial.line import Line
 from tests.firmware_io.fuzz import check, unsealed
+from tests.support.paths import ROOT
 from tests.support.wire import VARIANTS, WEATHER, frame, label, readings, results, sensor
 
 every_variant = pytest.mark.parametrize("settings", VARIANTS, ids=label)
@@ -141,3 +144,18 @@ def test_only_the_drivers_in_use_are_imported():
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "firmware_io.instruments.fd12" in modules
     assert not {"firmware_io.instruments.wxt", "firmware_io.instruments.biral", "numpy"} & set(modules)
+
+
+@every_variant
+def test_every_quantity_that_is_sent_is_in_the_table(settings):
+    names = {name for reading in readings(settings, frame(settings)) for name in reading.values}
+    assert names
+    assert names <= set(SENSOR_QUANTITIES)
+
+
+def test_every_quantity_that_a_driver_spells_is_in_the_table():
+    """This also finds those in messages that no sample holds."""
+    source = "".join(path.read_text() for path in (ROOT / "firmware_io/instruments").glob("*.py"))
+    with_unit = re.findall(r'"([a-z]\w*_(?:m|ms|c|pct|deg|hpa|oktas|h|m2))"', source)
+    assert {"ceiling_m", "wind_gust_ms", "luminance_cd_m2"} <= set(with_unit)
+    assert set(with_unit) <= set(SENSOR_QUANTITIES)

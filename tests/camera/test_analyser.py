@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from benchmarks.camera_spoiling import FAULTS as SPOILERS
 from benchmarks.camera_spoiling import HARMLESS, spoiled
+from camera.analyser import Conditions, ViewAnalyser
 from camera.annotation import COLOURS
-from camera.judge import Conditions, ViewJudge
 from camera.pictures import decode, encode_jpeg
 from camera.settings import Landmark, VisionSettings
 from camera.synthetic import Scene
@@ -65,7 +65,7 @@ def test_night_is_recognised_without_the_time(judge):
 @pytest.mark.parametrize(("off", "seen_m"), [(NAMES[:1], 10_000), (NAMES[2:5], 10_000), (NAMES[-1:], 6500)])
 def test_a_lamp_switched_off_is_not_fog(tmp_path, off, seen_m):
     lamps_only = [replace(landmark, day=False) for landmark in SCENE.landmarks]
-    judge = ViewJudge(replace(SCENE.view("N", tmp_path), landmark=lamps_only), VisionSettings())
+    judge = ViewAnalyser(replace(SCENE.view("N", tmp_path), landmark=lamps_only), VisionSettings())
     result = judge.measure(SCENE.render(100_000, -20, lamps_off=off), NIGHT)
     assert (result.visibility_m, result.bound) == (seen_m, "at_least")
 
@@ -82,9 +82,9 @@ def test_night_needs_a_night_reference_or_declared_lamps(tmp_path):
     view = SCENE.view("N", tmp_path)
     view = replace(view, reference=view.reference[:1])
     fog = SCENE.render(300, -20)
-    assert not ViewJudge(view, VisionSettings()).measure(fog, NIGHT).obscured
+    assert not ViewAnalyser(view, VisionSettings()).measure(fog, NIGHT).obscured
     declared = replace(view, landmark=[replace(landmark, night=True) for landmark in view.landmark])
-    assert ViewJudge(declared, VisionSettings()).measure(fog, NIGHT).obscured
+    assert ViewAnalyser(declared, VisionSettings()).measure(fog, NIGHT).obscured
 
 
 @pytest.mark.parametrize("mor_m", [100_000, 500])
@@ -172,19 +172,19 @@ def test_a_frozen_camera_is_unknown_until_it_moves_on(tmp_path):
 def test_a_box_without_a_pattern_is_never_judged(tmp_path):
     sky = Landmark(name="sky", distance_m=20_000, box=(400, 20, 460, 60))
     view = replace(SCENE.view("N", tmp_path), landmark=[*SCENE.landmarks, sky])
-    result = ViewJudge(view, VisionSettings()).measure(CLEAR, DAY)
+    result = ViewAnalyser(view, VisionSettings()).measure(CLEAR, DAY)
     assert (result.visibility_m, result.bound, result.landmarks[-1].state) == (10_000, "at_least", "unknown")
 
 
 def test_the_pictures_show_each_verdict_in_its_colour(judge):
     frame = SCENE.render(500)
-    result, small = judge.look(frame, DAY)
+    result, small = judge.measure_and_annotate(frame, DAY)
     assert result == judge.measure(frame, DAY)
     for encoded in (small, judge.picture(frame, result)):
         picture = decode(encoded, colour=True).astype(int)
         for state in ("visible", "hidden"):
             assert (np.abs(picture - COLOURS[state]).sum(axis=2) < 60).sum() > 200
-    assert judge.look(b"junk", DAY)[1] == b""
+    assert judge.measure_and_annotate(b"junk", DAY)[1] == b""
 
 
 @pytest.mark.parametrize("change", HARMLESS)
@@ -216,7 +216,7 @@ def test_a_night_without_any_light_is_not_fog(judge):
 def test_something_near_in_the_farthest_box_does_not_clear_the_fog(tmp_path):
     view = SCENE.view("N", tmp_path)
     marks = [*view.landmark[1:6], view.landmark[7], replace(view.landmark[0], distance_m=9000)]
-    result = ViewJudge(replace(view, landmark=marks), VisionSettings()).measure(SCENE.render(900), DAY)
+    result = ViewAnalyser(replace(view, landmark=marks), VisionSettings()).measure(SCENE.render(900), DAY)
     assert result.limits_m == (650, 1600)
     assert "nearer" in result.landmarks[-1].reason
 
@@ -224,5 +224,5 @@ def test_something_near_in_the_farthest_box_does_not_clear_the_fog(tmp_path):
 @pytest.mark.parametrize(("kept", "sun_deg", "remedy"), [(0, -20, "night frame"), (1, 30, "daytime frame")])
 def test_a_missing_reference_is_named(tmp_path, kept, sun_deg, remedy):
     view = SCENE.view("N", tmp_path)
-    judge = ViewJudge(replace(view, reference=[view.reference[kept]]), VisionSettings())
+    judge = ViewAnalyser(replace(view, reference=[view.reference[kept]]), VisionSettings())
     assert remedy in judge.measure(SCENE.render(100, sun_deg), Conditions(sun_elevation_deg=sun_deg)).reason
