@@ -54,4 +54,4 @@ def choose_target(
     return AlertTarget(event, leads, " ".join(notes) or None)
 
 
-choose_subject = choose_target  # old name
+Subject, choose_subject = AlertTarget, choose_target  # old name

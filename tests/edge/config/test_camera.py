@@ -1,6 +1,6 @@
+import msgspec
 import pytest
 
-from edge.errors import UserError
 from tests.support.camera_sites import settings_of
 
 AXIS = {"protocol": "vapix", "url": "http://camera"}
@@ -29,7 +29,7 @@ def test_views_alone_are_valid_and_cannot_sweep():
 )
 def test_a_password_in_an_address_is_refused_and_not_repeated(source):
     for table in {"source": source}, {"view": [{"source": source}]}, {"rotator": AXIS | {"url": source}}:
-        with pytest.raises(UserError, match=r"holds a login|must be") as refusal:
+        with pytest.raises(msgspec.ValidationError, match=r"holds a login|must be") as refusal:
             settings_of(**table)
         assert "hunter2" not in str(refusal.value)
 
@@ -55,5 +55,5 @@ def test_a_password_in_an_address_is_refused_and_not_repeated(source):
     ],
 )
 def test_mistakes(table, complaint):
-    with pytest.raises(UserError, match=complaint):
+    with pytest.raises(msgspec.ValidationError, match=complaint):
         settings_of(**table)
