@@ -37,7 +37,7 @@ def figures(tier: TierScores) -> list[float]:
         tier.announced_share.value,
         tier.median_notice_min,
         tier.false_episodes_a_month.value,
-        tier.standing_share,
+        tier.time_in_force_share,
         tier.announced / max(tier.announced + tier.false_episodes, 1),
     ]
 

@@ -7,14 +7,12 @@ import numpy as np
 
 from edge.nowcast.history import History, Times
 
-FOG_M = 1000
-_SAME_EPISODE_S = 3 * 3600
 _GAP_STEPS = 1.5
 _STRETCH_ROWS = 500
 
 
 @dataclass
-class Tally:
+class Occurrences:
     count: int = 0
     example: str = ""
 
@@ -35,19 +33,16 @@ class Account:
     conflicts: int = 0  # duplicates whose values differ
     corrections: int = 0
     replaced: int = 0  # reports that a correction replaced
-    skipped: dict[str, Tally] = field(default_factory=dict)  # rows, by reason
-    rejected: dict[tuple[str, str], Tally] = field(default_factory=dict)  # values, by quantity and reason
-    fog_column: str | None = None
-    fog_episodes: int = 0
-    fog_share: float = 0.0
+    skipped: dict[str, Occurrences] = field(default_factory=dict)  # rows, by reason
+    rejected: dict[tuple[str, str], Occurrences] = field(default_factory=dict)  # by quantity and reason
     notes: list[str] = field(default_factory=list)
 
     def skip(self, reason: str, example: str = "", count: int = 1) -> None:
         if count:
-            self.skipped.setdefault(reason, Tally(example=example)).count += count
+            self.skipped.setdefault(reason, Occurrences(example=example)).count += count
 
     def reject(self, quantity: str, reason: str, example: str, count: int) -> None:
-        self.rejected.setdefault((quantity, reason), Tally(example=example)).count += count
+        self.rejected.setdefault((quantity, reason), Occurrences(example=example)).count += count
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -57,14 +52,6 @@ class Account:
         self.rows, self.first_s, self.last_s = len(history), int(history.time_s[0]), int(history.time_s[-1])
         if len(history) > 1:
             self._describe_spacing(history.time_s)
-        self.fog_column = next(
-            (name for name in ("mor_m", "visibility_m", "rvr_m") if name in history.columns), None
-        )
-        if self.fog_column:
-            metres = history.columns[self.fog_column]
-            foggy_s = history.time_s[metres < FOG_M]
-            self.fog_episodes = int((np.diff(foggy_s) > _SAME_EPISODE_S).sum()) + bool(len(foggy_s))
-            self.fog_share = len(foggy_s) / int(np.isfinite(metres).sum())
 
     def _describe_spacing(self, time_s: Times) -> None:
         steps_s = np.diff(time_s)
@@ -79,13 +66,17 @@ class Account:
         self.longest_gap_s, self.longest_gap_from_s = int(steps_s.max()), int(time_s[steps_s.argmax()])
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, fog: str | None = None) -> str:
+        """`fog` says how much fog the observations hold."""
         files = ", ".join(
             f"{name} ({count:,} file{'s' * (count > 1)})" for name, count in self.formats.items()
         )
         longest = f", the longest {_duration(self.longest_gap_s)} from {format_time(self.longest_gap_from_s)}"
-        fog = f"{self.fog_episodes:,} ({self.fog_column} under {FOG_M}: {self.fog_share:.1%} of the values)"
         rejected = [
-            f"{name}: {reason}: {_tally(tally)}" for (name, reason), tally in sorted(self.rejected.items())
+            f"{name}: {reason}: {_count_and_example(found)}"
+            for (name, reason), found in sorted(self.rejected.items())
         ]
         others = " or ".join(map(_duration, self.other_cadences_s))
         sections = {
@@ -104,11 +95,11 @@ class Account:
                 if self.corrections
                 else "none"
             ],
-            "Rows skipped": [f"{reason}: {_tally(tally)}" for reason, tally in self.skipped.items()],
-            "Rejected": rejected or ["none"],
-            "Fog episodes": [
-                fog if self.fog_column else "unknown: it has no visibility, so cannot train a model"
+            "Rows skipped": [
+                f"{reason}: {_count_and_example(found)}" for reason, found in self.skipped.items()
             ],
+            "Rejected": rejected or ["none"],
+            "Fog episodes": [fog] if fog else [],
             "Note": self.notes,
         }
         return "\n".join(
@@ -132,8 +123,8 @@ def _commonest(steps_s: Times) -> int:
     return int(distinct_s[counts.argmax()])
 
 
-def _tally(tally: Tally) -> str:
-    return f"{tally.count:,}" + (f", such as {tally.example}" if tally.example else "")
+def _count_and_example(found: Occurrences) -> str:
+    return f"{found.count:,}" + (f", such as {found.example}" if found.example else "")
 
 
 def _duration(seconds: int) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Context, map_distinct
-from exporter.archives.dates import find_date_order, read_stamps
+from exporter.archives.dates import find_date_order, is_unix_time, read_stamps
 from exporter.archives.numbers import decimal_marks, find_unit, read_number, units_of
 from exporter.archives.options import DateOrder
 from exporter.archives.weather import read_weather
@@ -30,12 +30,13 @@ def heading_key(name: str) -> str:
 
 @dataclass
 class Heading:
-    """A sheet's column names, and how it spells its values as far as its rows have shown."""
+    """A sheet's column names, and how it writes its values as far as its rows have shown."""
 
     names: list[str]
     delimiter: str
     decimal: str | None = None
     date_order: DateOrder | None = None
+    unix_time: bool | None = None
 
     @cached_property
     def keys(self) -> list[str]:
@@ -87,7 +88,7 @@ class Cells:
                 return codes[code]
             try:
                 number = read_number(text.rstrip(flags), unit, decimal)
-            except ValueError as error:
+            except UserError as error:
                 raise UserError(f"line {self.line_numbers[texts.index(text)]}, {name}: {error}") from error
             return -math.inf if number is None else number
 
@@ -121,7 +122,9 @@ class Cells:
         texts = columns[0] if len(columns) == 1 else _joined(columns)
         heading, account = self.heading, self.context.account
         heading.date_order = heading.date_order or self.context.options.date_order or find_date_order(texts)
-        clock_s, offset_s = read_stamps(texts, heading.date_order)
+        if heading.unix_time is None:
+            heading.unix_time = is_unix_time(texts)
+        clock_s, offset_s = read_stamps(texts, heading.date_order, bool(heading.unix_time))
         clock_s[(clock_s < _EARLIEST_S) | (clock_s > _LATEST_S)] = np.nan
         if unreadable := [
             row for row in np.flatnonzero(np.isnan(clock_s)).tolist() if self._holds_anything(row)

@@ -73,5 +73,5 @@ def load_column_map(path: Path) -> ColumnMap:
         raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}") from error
-    except (ValueError, msgspec.ValidationError) as error:
+    except (UserError, msgspec.ValidationError) as error:
         raise UserError(f"{path}: {error}") from error

@@ -1,4 +1,4 @@
-"""Dates and times as people and programs spell them."""
+"""Dates and times as people and programs write them."""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from exporter.archives.options import DateOrder
 DAY_S = 86_400
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _EXCEL_EPOCH_DAYS = 25_569
+_EARLIEST_LIKELY_YEAR = "1928"
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 _GAP = r"(?:[-/.,] ?| )"
@@ -33,16 +34,21 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _SERIAL = re.compile(r"([1-7]\d{4}(?:[.,]\d+)?)( .+)?", re.ASCII)
-_EPOCH = re.compile(r"(1[0-8]\d{8}|\d{9}(?!\d))(?:\d{3}|\.\d+)?", re.ASCII)
+_UNIX_TIME = re.compile(r"([1-4]\d{9}|\d{9}(?!\d))(?:\d{3}|\.\d+)?", re.ASCII)
+# Unix times from March 2030 to July 2036 have the shape of YYYYMMDDHH.
+_UNIX_OR_HOUR = re.compile(r"(?:19|20)\d{8}(?:\.\d+)?", re.ASCII)
 
 # Seconds since 1970 on the clock that was written, and that clock's offset from UTC if the text gives it.
 Stamp = tuple[int, int | None]
 
 
-def read_stamp(text: str, order: DateOrder | None) -> Stamp | None:
-    """None if the text is no time. Without an order, 01/02/2024 is read day first."""
+def read_stamp(text: str, order: DateOrder | None, unix_time: bool = False) -> Stamp | None:
+    """None if the text is no time. Without an order, 01/02/2024 is read day first.
+
+    `unix_time` says how to read ten digits that could also be YYYYMMDDHH.
+    """
     text = " ".join(text.upper().lstrip("'").split())
-    if match := _EPOCH.fullmatch(text):
+    if (match := _UNIX_TIME.fullmatch(text)) and (unix_time or not _UNIX_OR_HOUR.fullmatch(text)):
         return int(match[1]), 0
     if match := _DATE.match(text):
         day_s, clock = _day_s(match[0], order), _clock(text[match.end() :])
@@ -54,7 +60,9 @@ def read_stamp(text: str, order: DateOrder | None) -> Stamp | None:
     return None if day_s is None or clock is None else (day_s + clock[0], clock[1])
 
 
-def read_stamps(texts: Sequence[str], order: DateOrder | None) -> tuple[Floats, Floats]:
+def read_stamps(
+    texts: Sequence[str], order: DateOrder | None, unix_time: bool = False
+) -> tuple[Floats, Floats]:
     """The clock readings and their offsets, NaN where there is none."""
     suffix = "Z" if texts[0].endswith("Z") else ""
     joined = "\n".join(texts) + "\n"
@@ -65,8 +73,27 @@ def read_stamps(texts: Sequence[str], order: DateOrder | None) -> tuple[Floats, 
         with suppress(ValueError):
             clock_s = np.array(joined.replace("Z", "").splitlines(), "datetime64[s]").astype(np.float64)
             return clock_s, np.full(len(texts), 0 if suffix else np.nan)
-    clock_s, offset_s = np.array([read_stamp(text, order) or (None, None) for text in texts], np.float64).T
+    stamps = [read_stamp(text, order, unix_time) or (None, None) for text in texts]
+    clock_s, offset_s = np.array(stamps, np.float64).T
     return clock_s, offset_s
+
+
+def is_unix_time(texts: Sequence[str]) -> bool | None:
+    """Whether a column of ten digits holds Unix times rather than YYYYMMDDHH. None if it has no such text.
+
+    Over an hour or more, under a third of Unix times happen to be a date and an hour.
+    """
+    whole = (text.strip(" '").partition(".")[0] for text in texts if text[4:5].isdigit())
+    numbers = sorted({text for text in whole if len(text) == 10 and text.isascii() and text.isdigit()})
+    if not numbers:
+        return None
+    hours = [text for text in numbers if _UNIX_OR_HOUR.fullmatch(text) and read_stamp(text, None)]
+    if 2 * len(hours) < len(numbers):
+        return True
+    whole_minutes = all(int(text) % 60 == 0 for text in numbers)
+    if whole_minutes and (len(numbers) > 1 or hours[0] < _EARLIEST_LIKELY_YEAR):
+        raise UserError(f"{hours[0]} could be a Unix time or YYYYMMDDHH: write times like 2024-01-31 06:00")
+    return False
 
 
 def find_date_order(texts: Sequence[str]) -> DateOrder | None:

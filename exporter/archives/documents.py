@@ -30,7 +30,15 @@ _OTHER_KINDS = {
     (b"\xd0\xcf\x11\xe0",): "it is an old or password-protected Excel file: save it as .xlsx or CSV",
     (b"7z\xbc\xaf", b"Rar!", b"\x28\xb5\x2f\xfd"): "only zip, gz, bz2 and xz are read: unpack it first",
 }
-_DAMAGE = (EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, OSError)
+_DAMAGE = (
+    EOFError,
+    lzma.LZMAError,
+    zlib.error,
+    zipfile.BadZipFile,
+    UnicodeDecodeError,
+    NotImplementedError,
+    OSError,
+)
 
 
 @dataclass(eq=False)
@@ -44,11 +52,11 @@ class Document:
 
 
 @contextmanager
-def blamed_on(name: str) -> Iterator[None]:
-    """Put the file's name in front of whatever goes wrong with it."""
+def naming_file(name: str) -> Iterator[None]:
+    """Put the file's name in front of whatever is wrong with it."""
     try:
         yield
-    except ValueError as error:
+    except UserError as error:
         raise UserError(f"{name}: {error}") from error
     except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error}): copy it again"
@@ -61,7 +69,7 @@ def documents(paths: Sequence[Path]) -> Iterator[Document]:
     total = sum(file.stat().st_size for file, _ in files)
     with tqdm(total=total, desc="Reading", unit="B", unit_scale=True, leave=False, disable=None) as bar:
         for path, named in files:
-            with blamed_on(str(path)):
+            with naming_file(str(path)):
                 opened = path.open("rb")
             with opened:
                 file = opened if opened.seekable() else in_memory(opened)
@@ -75,14 +83,14 @@ def _progress(file: IO[bytes], bar: "tqdm[Any]") -> Callable[[], object]:
     return lambda: bar.update(max(before + file.tell() - bar.n, 0))
 
 
-def _is_litter(name: str) -> bool:
+def _is_system_file(name: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in Path(name).parts)
 
 
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if not _is_litter(str(file.relative_to(path))))
+    found = (file for file in path.rglob("*") if not _is_system_file(str(file.relative_to(path))))
     files = list(islice(filter(Path.is_file, found), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise UserError(f"{path} holds more than {MAX_FILES:,} files: name a smaller folder")
@@ -90,7 +98,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _unpack(name: str, stream: Any, named: bool, budget: Budget, depth: int) -> Iterator[Document]:
-    with blamed_on(name):
+    with naming_file(name):
         if depth > MAX_NESTING:
             raise UserError(f"it is packed more than {MAX_NESTING} levels deep: unpack it first")
         start = stream.peek(512)[:512]
@@ -109,17 +117,19 @@ def _unpack(name: str, stream: Any, named: bool, budget: Budget, depth: int) -> 
     elif start.count(0) > 2:  # a picture or the like
         yield Document(name, [], iter(()), named)
     else:
-        with blamed_on(name):
+        with naming_file(name):
             budget.survey(stream)
         with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
             yield _document(name, chain.from_iterable(_blocks(text, budget)), named)
 
 
 def _unzip(name: str, stream: IO[bytes], budget: Budget, depth: int) -> Iterator[Document]:
-    with blamed_on(name):
+    with naming_file(name):
         if depth:  # a zip is read from its end, which a packed stream reaches only by unpacking everything
             stream = in_memory(stream, budget)
         archive = zipfile.ZipFile(stream)
+        if any(member.header_offset < 0 for member in archive.infolist()):
+            raise zipfile.BadZipFile("its table of contents is wrong")
         members = [member for member in archive.infolist() if not member.is_dir()]
         budget.admit(len(members), sum(member.file_size for member in members))
         if any(member.flag_bits & 1 for member in members):
@@ -134,14 +144,14 @@ def _unzip(name: str, stream: IO[bytes], budget: Budget, depth: int) -> Iterator
             yield _document(f"{name}, sheet {title}", lines, named=False)
         return
     for member in sorted(members, key=lambda member: member.filename):
-        if not _is_litter(member.filename):
-            with blamed_on(name):
+        if not _is_system_file(member.filename):
+            with naming_file(name):
                 inner = archive.open(member)
             yield from _unpack(f"{name}/{member.filename}", inner, False, budget, depth + 1)
 
 
 def _document(name: str, lines: Iterator[str], named: bool) -> Document:
-    with blamed_on(name):
+    with naming_file(name):
         head = list(islice(lines, _HEAD_LINES))
     return Document(name, head, chain(head, lines), named)
 

@@ -32,8 +32,10 @@ def yearly_periods(from_s: int, until_s: int) -> list[tuple[int, int]]:
 
 class Mesonet:
     def __init__(self, url: str, cache: Path) -> None:
-        if urllib.parse.urlsplit(url).scheme not in ("http", "https"):
-            raise UserError(f"{url!r} is not a web address: it must begin with https:// or http://")
+        if not _is_web_address(url):
+            raise UserError(
+                f"{url!r} is not a web address: it must begin with https:// or http:// and a host"
+            )
         self._url, self._cache = url, cache
         self._answered_at = -math.inf
 
@@ -83,6 +85,15 @@ class Mesonet:
             finally:
                 self._answered_at = time.monotonic()
         raise OSError(f"could not fetch {subject} ({cause}): run the same command later, and it will resume")
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urllib.parse.urlsplit(url)
+        host = (parts.hostname or "").encode("idna")
+        return parts.scheme in ("http", "https") and bool(host) and parts.port != 0 and parts.path.isascii()
+    except ValueError:
+        return False
 
 
 def _get(url: str) -> bytes:

@@ -12,7 +12,7 @@ from edge.nowcast.history import History
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Context
 from exporter.archives.column_map import load_column_map
-from exporter.archives.documents import blamed_on, documents
+from exporter.archives.documents import documents, naming_file
 from exporter.archives.limits import MAX_ROWS
 from exporter.archives.merging import Rows, merge
 from exporter.archives.options import ReadOptions
@@ -42,7 +42,7 @@ class Archive:
 
 
 def read_archives(paths: Iterable[Path | str], options: ReadOptions = ReadOptions()) -> Archive:  # noqa: B008
-    """Read files, folders and zips in any known format. Whatever is in doubt raises ValueError."""
+    """Read files, folders and zips in any known format. Whatever is in doubt raises UserError."""
     if options.timezone is not None:
         find_zone(options.timezone)
     account, stations = Account(), Stations(options.stations)
@@ -59,7 +59,7 @@ def read_archives(paths: Iterable[Path | str], options: ReadOptions = ReadOption
     )
     refuse_wrong_units(history, account)
     if not history.columns:
-        reasons = [f"{reason}: {tally.example or tally.count}" for reason, tally in account.skipped.items()]
+        reasons = [f"{reason}: {found.example or found.count}" for reason, found in account.skipped.items()]
         raise UserError(f"the archive holds no observations ({'; '.join(reasons) or 'it has no values'})")
     account.describe(history)
     latitude, longitude = stations.position or (None, None)
@@ -72,7 +72,7 @@ def _read_rows(paths: list[Path], context: Context, stations: Stations) -> list[
     unknown: dict[str, str] = {}
     rows = 0
     for document in documents(paths):
-        with blamed_on(document.name):
+        with naming_file(document.name):
             recognised = recognise(document, context)
             if recognised is None:
                 unknown[document.name] = why_unknown(document, context)

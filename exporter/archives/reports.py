@@ -32,6 +32,10 @@ def nearest_time_s(report: Metar, near_s: int) -> int | None:
 
 def stamped_time_s(report: Metar, stamp: str) -> int | None:
     """The report's own UTC time. The stamp beside it gives only the month, so it may be in any zone."""
+    # Ten digits may be a Unix time or YYYYMMDDHH. Only the first can be the report's time to the second.
+    unix = read_stamp(stamp, None, unix_time=True) if stamp.isdigit() else None
+    if unix and nearest_time_s(report, unix[0]) == unix[0]:
+        return unix[0]
     for order in ("day-first", "month-first"):
         if read := read_stamp(stamp, order):
             time_s = nearest_time_s(report, read[0])

@@ -45,10 +45,10 @@ def screen(columns: dict[str, Floats], account: Account) -> None:
 def refuse_wrong_units(history: History, account: Account) -> None:
     remedy = "give its unit and its codes for missing values in a column map (--columns)"
     for name in RANGES:
-        tally = account.rejected.get((name, _range(name)))
+        found = account.rejected.get((name, _range(name)))
         known = ~np.isnan(history.column(name))
-        if tally and tally.count >= max(_ENOUGH_TO_JUDGE, known.sum()) and not _is_filler(tally.example):
-            raise UserError(f"most of {name} is {_range(name)}, such as {tally.example}: {remedy}")
+        if found and found.count >= max(_ENOUGH_TO_JUDGE, known.sum()) and not _is_filler(found.example):
+            raise UserError(f"most of {name} is {_range(name)}, such as {found.example}: {remedy}")
         if name in _LEAST_MAXIMA and known.sum() >= _ENOUGH_TO_JUDGE:
             least, likely = _LEAST_MAXIMA[name]
             most = history.columns[name][known].max()

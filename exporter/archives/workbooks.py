@@ -17,7 +17,9 @@ _MAX_COLUMNS = 1024
 def _opening() -> Iterator[None]:
     try:
         yield
-    except (SyntaxError, LookupError, TypeError, AttributeError) as error:  # what openpyxl makes of bad XML
+    except UserError:
+        raise
+    except (SyntaxError, LookupError, TypeError, AttributeError, ValueError) as error:  # openpyxl on bad XML
         raise UserError(f"the workbook is damaged ({error}): save it again, or as CSV") from error
 
 

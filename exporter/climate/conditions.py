@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.nowcast.history import Floats
 from edge.nowcast.model.gate import Gate, GateRule
-from exporter.climate.record import Record
+from exporter.climate.record import ClimateRecord
 from exporter.training.chain_fitting import fit_chain
 from exporter.training.gate_fitting import learn_rule, measure_rule
 
@@ -32,7 +32,7 @@ class ChainRow:
     chances: Floats  # by lead
 
 
-def quantities(record: Record) -> dict[str, Floats]:
+def quantities(record: ClimateRecord) -> dict[str, Floats]:
     """By their headings, whether the archive has them or not."""
     column = record.history.column
     pressure = max(PRESSURES, key=lambda name: int(np.isfinite(column(name)).sum()))
@@ -48,7 +48,7 @@ def quantities(record: Record) -> dict[str, Floats]:
     }
 
 
-def quantile_table(record: Record) -> dict[str, Floats]:
+def quantile_table(record: ClimateRecord) -> dict[str, Floats]:
     """[no fog and fog, quantile] of each quantity that the archive has."""
 
     def quantiles(values: Floats, hours: Floats) -> Floats:
@@ -64,7 +64,7 @@ def quantile_table(record: Record) -> dict[str, Floats]:
     }
 
 
-def gate_candidates(record: Record) -> list[GateCandidate]:
+def gate_candidates(record: ClimateRecord) -> list[GateCandidate]:
     cases, event = record.cases, record.event.name
     candidates = []
     for lead_min in cases.observed_leads_min:
@@ -77,7 +77,7 @@ def gate_candidates(record: Record) -> list[GateCandidate]:
     return candidates
 
 
-def chain_rows(record: Record) -> list[ChainRow]:
+def chain_rows(record: ClimateRecord) -> list[ChainRow]:
     """The box's fallback chain, from the densest state up, at the leads that the archive supports."""
     cases, thresholds = record.cases, record.cases.thresholds
     if not cases.observed_leads_min:

@@ -8,7 +8,7 @@ import numpy as np
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Flags
 from exporter.climate.frequency import fog_hours_a_year
-from exporter.climate.record import HOUR_S, Record
+from exporter.climate.record import HOUR_S, ClimateRecord
 from exporter.dataset.cases import Rows
 from exporter.dataset.fog_events import FogEvents, find_fog_events
 
@@ -32,7 +32,7 @@ _BEFORE_ONSET_S = 1800
 
 
 @dataclass(frozen=True)
-class Kind:
+class FogType:
     name: str
     meaning: str
     lengths_h: Floats
@@ -40,13 +40,12 @@ class Kind:
     hours_a_year: float
 
 
-def lengths_h(record: Record, fog_events: FogEvents) -> Floats:
-    return (record.time_s[fog_events.last] - record.time_s[fog_events.first]) / HOUR_S + record.hours[
-        fog_events.last
-    ]
+def lengths_h(record: ClimateRecord, fog_events: FogEvents) -> Floats:
+    first, last = fog_events.first, fog_events.last
+    return (record.time_s[last] - record.time_s[first]) / HOUR_S + record.hours[last]
 
 
-def onset_rows(record: Record) -> tuple[Rows, Rows]:
+def onset_rows(record: ClimateRecord) -> tuple[Rows, Rows]:
     """For each onset that was seen: the latest row at least half an hour before it, and its own."""
     at = record.fog_events.first[record.fog_events.onset_seen]
     before = np.searchsorted(record.time_s, record.time_s[at] - _BEFORE_ONSET_S, "right") - 1
@@ -54,13 +53,13 @@ def onset_rows(record: Record) -> tuple[Rows, Rows]:
     return before[near], at[near]
 
 
-def precipitating(record: Record) -> Floats:
+def precipitating(record: ClimateRecord) -> Floats:
     """1, 0 or NaN."""
     reported = [record.feature(f"weather_{kind}") for kind in ("drizzle", "rain", "snow")]
     return np.asarray(np.fmax.reduce([*reported, np.sign(record.feature("log_precipitation"))]))
 
 
-def formations(record: Record) -> list[Kind]:
+def formations(record: ClimateRecord) -> list[FogType]:
     """Each episode goes to the first rule that fits. Without wind they cannot be told apart."""
     at = record.fog_events.first
     wind_ms = record.feature("wind_speed_ms")[at]
@@ -82,13 +81,13 @@ def formations(record: Record) -> list[Kind]:
     of_row = formation[np.searchsorted(at, np.arange(len(record.fog)), "right") - 1]
     lengths = lengths_h(record, record.fog_events)
     return [
-        _kind(record, name, meaning, lengths[formation == index], record.fog & (of_row == index))
+        _fog_type(record, name, meaning, lengths[formation == index], record.fog & (of_row == index))
         for index, (name, meaning) in enumerate(FORMATIONS.items())
         if (formation == index).any()
     ]
 
 
-def reported_kinds(record: Record) -> list[Kind]:
+def reported_types(record: ClimateRecord) -> list[FogType]:
     """By the present-weather code, whatever the visibility was."""
     if record.history.weather is None:
         return []
@@ -98,12 +97,10 @@ def reported_kinds(record: Record) -> list[Kind]:
         pattern = r"(?<!FZ|BC|MI|PR|VC)FG" if code == "FG" else code
         reported = np.array([bool(re.search(pattern, text)) for text in texts])[text_of_row]
         if reported.any():
-            fog_events = find_fog_events(
-                record.time_s, reported, np.ones_like(reported), record.longest_gap_s
-            )
-            kinds.append(_kind(record, code, meaning, lengths_h(record, fog_events), reported))
+            fog_events = find_fog_events(record.time_s, reported, np.ones_like(reported))
+            kinds.append(_fog_type(record, code, meaning, lengths_h(record, fog_events), reported))
     return kinds
 
 
-def _kind(record: Record, name: str, meaning: str, lengths: Floats, rows: Flags) -> Kind:
-    return Kind(name, meaning, lengths, float(record.hours[rows].sum()), fog_hours_a_year(record, rows))
+def _fog_type(record: ClimateRecord, name: str, meaning: str, lengths: Floats, rows: Flags) -> FogType:
+    return FogType(name, meaning, lengths, float(record.hours[rows].sum()), fog_hours_a_year(record, rows))

@@ -7,7 +7,7 @@ from scipy.stats import theilslopes
 
 from edge.nowcast.history import Floats, Times
 from edge.nowcast.scores import Flags, ratio
-from exporter.climate.record import HOUR_S, Record
+from exporter.climate.record import HOUR_S, ClimateRecord
 
 MONTH_H = 24 * np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 FEWEST_TREND_YEARS = 5
@@ -34,7 +34,7 @@ class Years:
     trend: tuple[float, float, float] | None  # hours a year more in each decade, and its 95 % interval
 
 
-def fog_hours_a_year(record: Record, chosen: Flags) -> float:
+def fog_hours_a_year(record: ClimateRecord, chosen: Flags) -> float:
     """Month by month, so that an archive with two winters and one summer is not made foggier."""
     month = record.months % 12
     observed_h = np.bincount(month, record.hours, 12)
@@ -42,7 +42,7 @@ def fog_hours_a_year(record: Record, chosen: Flags) -> float:
     return float(shares @ MONTH_H) if (observed_h >= _LEAST_COVER * MONTH_H).all() else np.nan
 
 
-def seasons(record: Record) -> Seasons:
+def seasons(record: ClimateRecord) -> Seasons:
     slot = record.months % 12 * 24 + (record.time_s + HOUR_S // 4) // HOUR_S % 24
     foggy, observed = (
         np.bincount(slot, hours, 12 * 24).reshape(12, 24)
@@ -56,7 +56,7 @@ def seasons(record: Record) -> Seasons:
     )
 
 
-def years(record: Record) -> Years:
+def years(record: ClimateRecord) -> Years:
     first = record.months[0] // 12
     year, month = np.divmod(record.months - 12 * first, 12)
     limits_m = tuple(limit_m for limit_m in _DENSITIES_M if limit_m < record.event.threshold_m)

@@ -16,10 +16,10 @@ from scipy.ndimage import gaussian_filter1d
 from edge.met import sun
 from edge.nowcast.history import Floats
 from exporter.climate.conditions import SPREAD, WIND
-from exporter.climate.episodes import Kind
+from exporter.climate.episodes import FogType
 from exporter.climate.fluctuation import Scaling
 from exporter.climate.frequency import Seasons, Years
-from exporter.climate.record import Record
+from exporter.climate.record import ClimateRecord
 from exporter.climate.roses import Rose
 from exporter.reports.figures import (
     BLUE,
@@ -113,7 +113,7 @@ def fog_by_year(years: Years, threshold_m: int) -> Figure:
 
 
 @plot
-def episode_lengths(lengths_h: Floats, formations: list[Kind]) -> Figure:
+def episode_lengths(lengths_h: Floats, formations: list[FogType]) -> Figure:
     figure = new_figure(height_in=3.3)
     counts, lasting = figure.subplots(1, 2)
     limits = _LENGTH_LIMITS_H
@@ -137,7 +137,7 @@ def episode_lengths(lengths_h: Floats, formations: list[Kind]) -> Figure:
 
 
 @plot
-def distributions(record: Record, quantities: dict[str, tuple[Floats, float]]) -> Figure:
+def distributions(record: ClimateRecord, quantities: dict[str, tuple[Floats, float]]) -> Figure:
     """Each quantity comes with the width over which to smooth it: bins would beat against reporting steps."""
     rows = (len(quantities) + 1) // 2
     figure = new_figure(height_in=2.4 * rows + 0.2)

@@ -1,5 +1,6 @@
 """An archive as training's cases, with the time that each stands for and the fog in them."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,44 +10,50 @@ from edge.nowcast.events import DEFAULT_LEADS_MIN, parse_event
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
 from exporter.dataset.cases import SiteHistory, build_cases
-from exporter.dataset.fog_events import find_fog_events
-from exporter.dataset.resolution import describe
+from exporter.dataset.fog_events import event_metres, find_fog_events, longest_gap_s
+from exporter.dataset.resolution import FINEST_CADENCE_MIN, describe
 
 HOUR_S = 3600
 _STEPS_H = (1, 2, 3, 6, 12, 24)
-_BRIDGED_GAP_S = 2 * HOUR_S  # one missing hourly report does not cut an episode in two
 
 
-class Record:
+class ClimateRecord:
     def __init__(self, history: History, event: str, position: tuple[float, float] | None) -> None:
         self.event = parse_event(event)
         self.position = position
         self.resolution = describe(history)
         if self.event.subject == "rvr" and np.isnan(history.column("rvr_m")).all():
             raise UserError("the archive has no RVR: give an event on visibility, like vis_lt_1000")
-        site = SiteHistory(
-            "", history, *(position or (0, 0))
-        )  # the sun is read only where there is a position
-        cases = build_cases(
-            site, self.resolution, Thresholds((*STANDARD_THRESHOLDS, event)), DEFAULT_LEADS_MIN
-        )
-        metres = cases.columns(["rvr_m" if self.event.subject == "rvr" else "visibility_m"])[:, 0]
-        known = ~np.isnan(metres)
-        if known.sum() < 2:
+        basis = self.resolution.basis
+        metres = event_metres(history, self.event, basis)
+        known = np.isfinite(metres) & np.isfinite(history.column(basis))
+        observed_s, metres = history.time_s[known], metres[known]
+        if len(np.unique(observed_s // (60 * FINEST_CADENCE_MIN))) < 2:
             raise UserError("there are fewer than two observations 10 minutes apart: give a longer archive")
-        self.cases = cases if known.all() else cases.rows(known)
+        fog_events = find_fog_events(observed_s, self.event.holds(metres), np.ones(len(metres), bool))
+        first_s, last_s = observed_s[fog_events.first], observed_s[fog_events.last]
+        cleared_s = observed_s[fog_events.last[fog_events.ending_seen] + 1]
+
+        # The sun is read only where there is a position.
+        site = SiteHistory("", history, *(position or (0, 0)))
+        thresholds = Thresholds((*STANDARD_THRESHOLDS, event))
+        # Cases are thinned, which must not drop or shorten a fog.
+        bounds_s = np.concatenate((first_s, last_s, cleared_s))
+        cases = build_cases(site, self.resolution, thresholds, DEFAULT_LEADS_MIN, also_at_s=bounds_s)
+        self.cases = cases if known.all() else cases.rows(np.isin(cases.time_s, observed_s))
         self.time_s = self.cases.time_s
         self.history = history.rows(np.searchsorted(history.time_s, self.time_s))
-        self.metres = metres[known].astype(np.float64)
+        self.metres = metres[np.searchsorted(observed_s, self.time_s)]
         self.fog = self.event.holds(self.metres)
+        first, last = (np.searchsorted(self.time_s, time_s) for time_s in (first_s, last_s))
+        self.fog_events = replace(fog_events, first=first, last=last)
 
         steps_s = np.diff(self.time_s)
         self.cadence_s = float(np.median(steps_s))
-        self.longest_gap_s = max(1.5 * float(np.quantile(steps_s, 0.9, method="lower")), _BRIDGED_GAP_S)
+        self.longest_gap_s = longest_gap_s(observed_s)
         # Each row counts until the next, so that extra reports in poor weather do not inflate it.
         steps_s = np.append(steps_s, np.inf)
         self.hours = np.where(steps_s <= self.longest_gap_s, steps_s, self.cadence_s) / HOUR_S
-        self.fog_events = find_fog_events(self.time_s, self.fog, np.ones_like(self.fog), self.longest_gap_s)
 
     def feature(self, name: str) -> Floats:
         return self.cases.columns([name])[:, 0].astype(np.float64)

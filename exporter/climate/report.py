@@ -1,4 +1,4 @@
-"""The climate report: what goes into the page, and its gist in plain text."""
+"""The climate report: what goes into the page, and its summary in plain text."""
 
 import calendar
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from edge.nowcast.alerts.reasons import duration_words
 from edge.nowcast.alerts.selection import event_words
 from exporter.climate import conditions, episodes, fluctuation, frequency, plots, roses
-from exporter.climate.record import Record
+from exporter.climate.record import ClimateRecord
 from exporter.climate.transitions import ORDERS, count_transitions
 from exporter.reports.page import number, percent, render_page
 from exporter.training.summary import BASIS_WORDS
@@ -22,7 +22,7 @@ _SMOOTHING = {
 
 
 class Climate:
-    def __init__(self, site: str, record: Record) -> None:
+    def __init__(self, site: str, record: ClimateRecord) -> None:
         self.site = site
         self.record = record
         self.seasons = frequency.seasons(record)
@@ -37,7 +37,7 @@ class Climate:
             fluctuation.joined(fluctuation.without_annual_cycle(capped, self.step_h))
         )
 
-    def gist(self) -> list[str]:
+    def summary(self) -> list[str]:
         """A few sentences, for the top of the page and for the terminal."""
         record, seasons = self.record, self.seasons
         words = event_words(record.event)
@@ -74,7 +74,7 @@ class Climate:
             if record.fog.any()
             else None,
             cut_short=int((~(record.fog_events.onset_seen & record.fog_events.ending_seen)).sum()),
-            reported=episodes.reported_kinds(record),
+            reported=episodes.reported_types(record),
             unknown_to_formations=self._unknown_to_formations(),
             quantities=conditions.quantities(record),
             quantile_table=conditions.quantile_table(record),

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.nowcast.history import Floats
 from exporter.climate.episodes import onset_rows
-from exporter.climate.record import Record
+from exporter.climate.record import ClimateRecord
 from exporter.dataset.cases import Rows
 
 WIND_SECTORS = 12  # reports give tens of degrees, which 8 or 16 sectors would share out unevenly
@@ -35,7 +35,7 @@ def sector_shares(direction_deg: Floats, classes: Rows, weights: Floats, shape: 
     return shares
 
 
-def wind_roses(record: Record) -> list[Rose]:
+def wind_roses(record: ClimateRecord) -> list[Rose]:
     speed_ms, direction_deg = map(record.history.column, ("wind_speed_ms", "wind_direction_deg"))
     if np.isnan(speed_ms + direction_deg).all():
         return []
@@ -61,7 +61,7 @@ def wind_roses(record: Record) -> list[Rose]:
     return roses
 
 
-def camera_roses(record: Record) -> list[Rose]:
+def camera_roses(record: ClimateRecord) -> list[Rose]:
     metres, direction_deg = map(record.history.column, ("camera_minimum_m", "camera_minimum_direction_deg"))
     reduced = (metres < CAMERA_TOP_M) & ~np.isnan(direction_deg)
     classes = np.searchsorted(CAMERA_LIMITS_M, metres, "right")

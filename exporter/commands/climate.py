@@ -24,8 +24,8 @@ def climate(
     load_archive: Callable[[], "Archive"],
     latitude: float | None,
     longitude: float | None,
-    from_s: int | None,
-    until_s: int | None,
+    from_s: float | None,
+    until_s: float | None,
     event: str,
     out: Path,
 ) -> None:
@@ -34,7 +34,7 @@ def climate(
     Without a position it only leaves out the sun.
     """
     from edge.nowcast.events import parse_event
-    from exporter.climate.record import Record
+    from exporter.climate.record import ClimateRecord
     from exporter.climate.report import Climate
     from exporter.evaluation.hindcast_table import rows_between
     from exporter.output import atomic_output
@@ -44,8 +44,8 @@ def climate(
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))
         placed = (latitude, longitude, archive.latitude) != (None, None, None)
-        record = Record(history, event, archive.position(latitude, longitude) if placed else None)
+        record = ClimateRecord(history, event, archive.position(latitude, longitude) if placed else None)
         report = Climate(archive.station or archive_paths()[0].name, record)
         draft.write_text(report.page(), "utf-8")
-    click.echo("\n".join(report.gist()))
+    click.echo("\n".join(report.summary()))
     click.echo(f"Wrote {out}", err=True)

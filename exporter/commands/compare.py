@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     "kinds",
     type=click.Choice(["random", "kfold"]),
     multiple=True,
-    help="Also score on shuffled rows as the papers do, and show how much that flatters; repeatable.",
+    help="Also score on shuffled rows as the papers do, and show the optimism bias of that; repeatable.",
 )
 @click.option(
     "--repeats", type=click.IntRange(1, 1000), default=200, show_default=True, help="Random splits."
@@ -72,7 +72,7 @@ def compare(
     load_archive: Callable[[], "Archive"],
     latitude: float | None,
     longitude: float | None,
-    split_s: int | None,
+    split_s: float | None,
     specs: tuple[str, ...],
     paper: str | None,
     choices: tuple[str, ...],
@@ -109,7 +109,7 @@ def compare(
         name = archive.station or archive_paths()[0].name
         site = SiteHistory(name, archive.history, *archive.position(latitude, longitude))
         experiment = set_up(site, split_s, events, leads_min, study, basis, seed)
-        # A paper's line-up does without what the archive lacks, but the user's own choice must work.
+        # A paper's list of methods does without what the archive lacks, but the user's own choice must work.
         if not study and (reasons := unsuited(entries, experiment)):
             raise UserError(next(iter(reasons.values())))
         result = compare_entries(experiment, entries, protocols, jobs or -1)

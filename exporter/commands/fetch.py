@@ -7,6 +7,7 @@ import click
 
 from edge.command_line import UTC_TIME
 from edge.errors import UserError
+from exporter.commands.options import print_account
 
 _EARLIEST_S = -1_325_462_400  # 1928, when the Mesonet's archive begins
 
@@ -28,7 +29,7 @@ _EARLIEST_S = -1_325_462_400  # 1928, when the Mesonet's archive begins
     default="https://mesonet.agron.iastate.edu/cgi-bin/request/asos.py",
     help="The address of the service or of a mirror; also FOGWATCH_IEM_URL.",
 )
-def fetch(icao: str, from_s: int, until_s: int | None, out: Path | None, cache: Path, url: str) -> None:
+def fetch(icao: str, from_s: float, until_s: float | None, out: Path | None, cache: Path, url: str) -> None:
     """Download an airport's METAR reports and position from the Iowa Environmental Mesonet."""
     from tqdm import tqdm
 
@@ -40,7 +41,7 @@ def fetch(icao: str, from_s: int, until_s: int | None, out: Path | None, cache: 
     if not re.fullmatch(r"[A-Z0-9]{3,4}", station):
         raise UserError(f"{icao!r} is not an ICAO code: it has four letters, like LEST")
     now_s = int(time.time())
-    from_s, until_s = max(from_s, _EARLIEST_S), now_s if until_s is None else min(until_s, now_s)
+    from_s, until_s = max(int(from_s), _EARLIEST_S), now_s if until_s is None else min(int(until_s), now_s)
     if from_s >= until_s:
         raise UserError("--from must be in the past, and before --until")
     out = out or Path(f"{station}.csv")
@@ -60,5 +61,5 @@ def fetch(icao: str, from_s: int, until_s: int | None, out: Path | None, cache: 
                 f"the Mesonet has no reports of {station} in that period: check the ICAO code and dates"
             )
         archive = read_archives([draft])
-    click.echo(archive.account, err=True)
+    print_account(archive)
     click.echo(f"Wrote {len(archive.history):,} reports to {out}", err=True)

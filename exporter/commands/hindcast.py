@@ -25,8 +25,8 @@ def hindcast(
     load_archive: Callable[[], "Archive"],
     latitude: float | None,
     longitude: float | None,
-    from_s: int | None,
-    until_s: int | None,
+    from_s: float | None,
+    until_s: float | None,
     out: Path,
 ) -> None:
     """Write what the box would have forecast at every observation.
@@ -47,7 +47,7 @@ def hindcast(
         for seen in bundle.manifest.sources_overlapping(*position, first_s, last_s + 1):
             click.echo(
                 f"Warning: the model was trained on {seen.name} from {date_of(seen.first_s)} to "
-                f"{date_of(seen.last_s)}, so scores within that period flatter it.",
+                f"{date_of(seen.last_s)}, so scores within that period are too optimistic.",
                 err=True,
             )
         with draft.open("wb") as file:

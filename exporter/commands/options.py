@@ -59,7 +59,7 @@ def archive_arguments(command: Command) -> Command:
             from exporter.archives.reading import read_archives
 
             archive = read_archives(archives, ReadOptions(**chosen))
-            click.echo(archive.account, err=True)
+            print_account(archive)
             return archive
 
         return command(load_archive=load_archive, **arguments)
@@ -68,6 +68,12 @@ def archive_arguments(command: Command) -> Command:
     for parameter in reversed(_ARCHIVE_PARAMETERS):
         decorated = parameter(decorated)
     return decorated
+
+
+def print_account(archive: "Archive") -> None:
+    from exporter.dataset.fog_events import describe_fog
+
+    click.echo(archive.account.text(describe_fog(archive.history)), err=True)
 
 
 def archive_paths() -> tuple[Path, ...]:

@@ -36,8 +36,8 @@ def outlook(
     load_archive: Callable[[], "Archive"],
     latitude: float | None,
     longitude: float | None,
-    from_s: int | None,
-    until_s: int | None,
+    from_s: float | None,
+    until_s: float | None,
     assignments: tuple[str, ...],
     observed_winds: bool,
     out: Path | None,
@@ -85,7 +85,7 @@ def outlook(
         elif from_s <= last_case_s:
             click.echo(
                 f"Each outlook uses earlier cases only, but the widths were fitted on cases up to "
-                f"{date_of(last_case_s)}, which may flatter the scores a little.",
+                f"{date_of(last_case_s)}, so the scores may be a little too optimistic.",
                 err=True,
             )
         hindcast = run_outlook_hindcast(library, history, position, from_s, settings, observed_winds)

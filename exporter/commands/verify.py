@@ -42,8 +42,8 @@ def verify(
     load_archive: Callable[[], "Archive"],
     latitude: float | None,
     longitude: float | None,
-    from_s: int | None,
-    until_s: int | None,
+    from_s: float | None,
+    until_s: float | None,
     out: Path,
     json_out: Path | None,
     **alert_options: Any,
@@ -55,7 +55,7 @@ def verify(
     import msgspec
 
     from exporter.evaluation import hindcast_table
-    from exporter.evaluation.verification import result as verdict
+    from exporter.evaluation.verification import result as verification
     from exporter.evaluation.verification.alerts import AlertHindcast, alert_settings
     from exporter.output import report_outputs
     from exporter.reports.verification import verification_page, verification_text
@@ -71,12 +71,12 @@ def verify(
         hindcast_table.rows_between(archive.history, from_s, until_s)
         history = archive.history.between(None, until_s)
         if from_s is None:
-            from_s = verdict.first_unseen_s(bundle.manifest, history, latitude, longitude)
+            from_s = verification.first_unseen_s(bundle.manifest, history, latitude, longitude)
         nowcaster = hindcast_table.archive_nowcaster(bundle, history, latitude, longitude)
-        hindcast = verdict.run_hindcast(nowcaster, history, longitude, from_s)
+        hindcast = verification.run_hindcast(nowcaster, history, longitude, from_s)
         alerts = AlertHindcast(hindcast, alert_settings(given, nowcaster.events, hindcast.later_rows))
         site = archive.station or archive_paths()[0].name
-        result = verdict.verify_hindcast(alerts, nowcaster, history, site, latitude)
+        result = verification.verify_hindcast(alerts, nowcaster, history, site, latitude)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))
         page_draft.write_text(verification_page(result, alerts), "utf-8")
     click.echo(verification_text(result))

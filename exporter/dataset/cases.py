@@ -13,14 +13,12 @@ from edge.nowcast.features.resolution import SERIES, ObservationResolution, Sing
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.manifest import Source
 from edge.nowcast.model.thresholds import SUBJECTS, Thresholds
+from exporter.dataset.pairing import Rows as Rows
+from exporter.dataset.pairing import pair_with_outcomes, supports_lead
 from exporter.dataset.resolution import FINEST_CADENCE_MIN
-
-Rows = NDArray[np.intp]
 
 FOLDS = 4
 _BLOCK_S = 14 * 86_400
-# Special reports give a few pairs at any lead, but only when the weather changes, so they would mislead.
-_LEAST_PAIRED_SHARE = 0.2
 AIR = ("log_visibility", "log_spread", "log_ceiling", "log_wind_speed")
 
 
@@ -45,7 +43,7 @@ class Cases:
     thresholds: Thresholds
     leads_min: tuple[int, ...]
     time_s: Times
-    features: Singles  # [row, feature], all of feature_table.FEATURES
+    features: Singles  # [row, feature], all of the catalogue's FEATURES
     future_m: Singles  # [row, lead, subject]: visibility and RVR at the valid time; NaN if not observed
     future_air: Singles  # [row, lead, AIR]
 
@@ -90,8 +88,8 @@ class Cases:
         """[row]: how often to draw a case when sampling. Most are dry and clear, and teach little."""
         visibility_m, humidity_pct = self.columns(["visibility_m", "humidity_pct"]).T
         later_m = np.fmin.reduce(self.future_m[:, :, 0], axis=1)
-        murky = (humidity_pct >= 88) | (later_m < 8000)
-        return np.select([np.fmin(visibility_m, later_m) < 3000, murky], [1, 0.4], 0.15)
+        damp_or_hazy = (humidity_pct >= 88) | (later_m < 8000)
+        return np.select([np.fmin(visibility_m, later_m) < 3000, damp_or_hazy], [1, 0.4], 0.15)
 
     @cached_property
     def holds_now(self) -> NDArray[np.bool_]:
@@ -108,12 +106,19 @@ class Cases:
 
 
 def build_cases(
-    site: SiteHistory, resolution: ObservationResolution, thresholds: Thresholds, leads_min: Sequence[int]
+    site: SiteHistory,
+    resolution: ObservationResolution,
+    thresholds: Thresholds,
+    leads_min: Sequence[int],
+    also_at_s: Times | None = None,
 ) -> Cases:
+    """One case in every ten minutes at most, and one for each observation in `also_at_s`."""
     history = site.history
     observed = np.flatnonzero(np.isfinite(history.column(resolution.basis)))
     observed_s = history.time_s[observed]
     _, firsts = np.unique(observed_s // (60 * FINEST_CADENCE_MIN), return_index=True)
+    if also_at_s is not None:
+        firsts = np.union1d(firsts, np.searchsorted(observed_s, also_at_s))
     time_s = observed_s[firsts]
     features = compute_features(history, observed[firsts], resolution, site.latitude, site.longitude)
 
@@ -123,12 +128,10 @@ def build_cases(
     future_m = np.full((len(time_s), len(leads_min), len(SUBJECTS)), np.nan, np.float32)
     future_air = np.full((len(time_s), len(leads_min), len(AIR)), np.nan, np.float32)
     for index, lead_min in enumerate(leads_min):
-        valid_s = time_s + 60 * lead_min
-        nearest = np.searchsorted((observed_s[1:] + observed_s[:-1]) / 2, valid_s)
-        paired = np.abs(observed_s[nearest] - valid_s) <= min(10 * lead_min, 600)
-        if paired.mean() >= _LEAST_PAIRED_SHARE:
-            future_m[paired, index] = subjects_m[observed[nearest[paired]]]
-            future_air[paired, index] = air[nearest[paired]]
+        if supports_lead(time_s, observed_s, lead_min):
+            issues, outcomes = pair_with_outcomes(time_s, observed_s, lead_min)
+            future_m[issues, index] = subjects_m[observed[outcomes]]
+            future_air[issues, index] = air[outcomes]
     return Cases(thresholds, tuple(leads_min), time_s, features, future_m, future_air)
 
 
@@ -143,7 +146,7 @@ def join_cases(parts: Sequence[Cases]) -> Cases:
 
 
 def folds(cases: Cases, count: int = FOLDS) -> Iterator[tuple[Rows, Rows]]:
-    """Rows to fit and rows to hold out, in alternating fortnights, so that no fog teaches its own test."""
+    """Rows to fit and rows to hold out, in alternating fortnights, so that no fog is in both."""
     elapsed_s = cases.time_s - cases.time_s[0]
     block_s = min(_BLOCK_S, elapsed_s[-1] // (2 * count) + 1)
     at_issue = elapsed_s // block_s % count

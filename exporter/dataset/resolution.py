@@ -8,14 +8,14 @@ from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History
 
 FINEST_CADENCE_MIN = 10  # the values are 10-minute means, so closer rows add little
-_BASES: tuple[Basis, ...] = ("mor_m", "visibility_m", "rvr_m")
+BASES: tuple[Basis, ...] = ("mor_m", "visibility_m", "rvr_m")
 _MOST_STEPS = 120
 _FARTHEST_M = 50_000
 
 
 def basis_of(history: History, preferred: Basis = "mor_m") -> Basis:
     """The preferred kind of visibility, or else MOR, unless it is all but absent."""
-    known = {basis: int(np.isfinite(history.column(basis)).sum()) for basis in (preferred, *_BASES)}
+    known = {basis: int(np.isfinite(history.column(basis)).sum()) for basis in (preferred, *BASES)}
     if not any(known.values()):
         raise UserError("the observations have no visibility: give a mor_m, visibility_m or rvr_m column")
     return next(basis for basis, count in known.items() if count >= max(known.values()) / 10)

@@ -4,15 +4,16 @@ import numpy as np
 
 from edge.nowcast.history import Floats, Times
 from edge.nowcast.scores import Flags
-from exporter.evaluation.hindcast import Pairs, Rows
+from exporter.dataset.pairing import Rows
+from exporter.dataset.scoring import markov_rates
+from exporter.evaluation.hindcast import Pairs
 
 _PRIOR_CASES = 30  # of the overall rate, in each month and hour
 
 
 def markov_chain(scored: Pairs, past: Pairs) -> tuple[Floats, Flags]:
     """First order with two states, which is calibrated persistence."""
-    cases = np.bincount(past.now, minlength=2)
-    rates = np.where(cases, np.bincount(past.now, past.observed, 2) / np.maximum(cases, 1), (0, 1))
+    rates = markov_rates(past.now, past.observed)
     return _look_up(rates, scored.now.astype(np.intp), past.now.astype(np.intp), past.observed)
 
 

@@ -4,22 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge.nowcast.alerts.selection import observed_column
 from edge.nowcast.events import Event
-from edge.nowcast.features.resolution import runway_range_m
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.scores import Flags
+from exporter.dataset.fog_events import event_metres, longest_step_s
+from exporter.dataset.pairing import Pairing, Rows, pair_with_outcomes, supports_lead
+from exporter.dataset.scoring import DAY_S, solar_days
 
-Rows = NDArray[np.intp]
-
-DAY_S = 86_400
-_JITTER_S = 59
-# Special reports give a few pairs at any lead, but only when the weather changes.
-_LEAST_PAIRED_SHARE = 0.2
 _LEAST_PAST_S = 270 * DAY_S
 
 
@@ -59,10 +53,9 @@ class Hindcast:
     def cadence_s(self) -> float:
         return float(np.median(np.diff(self.time_s)))
 
-    @property
+    @cached_property
     def longest_gap_s(self) -> float:
-        """Rows farther apart than this say nothing of the time between them."""
-        return max(1.5 * self.cadence_s, 3600)
+        return longest_step_s(self.time_s)
 
     @property
     def has_past(self) -> bool:
@@ -71,9 +64,7 @@ class Hindcast:
 
     @cached_property
     def day(self) -> Rows:
-        """Each forecast's day among those with data. Days start at solar noon, so no night is cut in two."""
-        days = (self.time_s + round(240 * self.longitude) + DAY_S // 2) // DAY_S
-        return np.unique(days, return_inverse=True)[1]
+        return solar_days(self.time_s, self.longitude)
 
     @property
     def days(self) -> int:
@@ -81,10 +72,7 @@ class Hindcast:
 
     def metres(self, event: Event) -> Floats:
         """What the event is about, in every row of the archive."""
-        column = observed_column(event, self.basis)
-        if column == "rvr_m":
-            return runway_range_m(self.history.column(column), self.history.column(self.basis))
-        return self.history.column(column)
+        return event_metres(self.history, event, self.basis)
 
     def probability(self, event: str, lead_min: int) -> Floats:
         return self.predictions.probability[:, *self.target(event, lead_min)]
@@ -96,17 +84,14 @@ class Hindcast:
         return self.predictions.events.index(event), self.predictions.leads_min.index(lead_min)
 
     @cached_property
-    def later_rows(self) -> dict[int, tuple[Rows, Rows]]:
+    def later_rows(self) -> dict[int, Pairing]:
         """Issue and valid rows, for each lead that the archive's cadence can judge."""
         time_s = self.history.time_s
-        midpoints_s = (time_s[1:] + time_s[:-1]) / 2
-        found = {}
-        for lead_min in filter(None, self.predictions.leads_min):
-            nearest = np.searchsorted(midpoints_s, time_s + 60 * lead_min)
-            paired = np.abs(time_s[nearest] - time_s - 60 * lead_min) <= _JITTER_S
-            if paired[self.period].mean() >= _LEAST_PAIRED_SHARE:
-                found[lead_min] = np.flatnonzero(paired), nearest[paired]
-        return found
+        return {
+            lead_min: pair_with_outcomes(time_s, time_s, lead_min)
+            for lead_min in self.predictions.leads_min
+            if supports_lead(self.time_s, time_s, lead_min)
+        }
 
     def pairs(self, event: Event, lead_min: int) -> tuple[Pairs, Pairs]:
         """The pairs to score, with rows counted from the period's start, and those to fit references on."""

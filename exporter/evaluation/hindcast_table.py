@@ -9,6 +9,7 @@ from tqdm import tqdm
 from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.history import History
+from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.nowcaster import Nowcaster
 from exporter.archives.reading import Archive
@@ -39,7 +40,7 @@ def position_for(
     return archive.position(latitude, longitude)
 
 
-def rows_between(history: History, from_s: int | None, until_s: int | None) -> Rows:
+def rows_between(history: History, from_s: float | None, until_s: float | None) -> Rows:
     first = 0 if from_s is None else len(history.between(None, from_s))
     rows = np.arange(first, len(history.between(None, until_s)))
     if not len(rows):
@@ -56,10 +57,10 @@ def archive_nowcaster(bundle: Bundle, history: History, latitude: float, longitu
 def write_hindcast(nowcaster: Nowcaster, history: History, rows: Rows, file: BinaryIO) -> int:
     """Write CSV and return the number of forecasts. There are none while the visibility is unknown."""
     file.write(b"issue_time,event,lead_min,probability,predicted\n")
-    batches = [rows[first : first + _BATCH_ROWS] for first in range(0, len(rows), _BATCH_ROWS)]
+    parts = batches(rows, _BATCH_ROWS)
     written = 0
-    texts = in_order(lambda batch: _as_csv(nowcaster.predict(history, batch)), batches)
-    for text in tqdm(texts, "Hindcast", len(batches), leave=False, disable=None):
+    texts = in_order(lambda batch: _as_csv(nowcaster.predict(history, batch)), parts)
+    for text in tqdm(texts, "Hindcast", len(parts), leave=False, disable=None):
         file.write(text)
         written += text.count(b"\n")
     return written

@@ -61,7 +61,7 @@ def run_outlook_hindcast(
     library: Library,
     history: History,
     position: tuple[float, float],
-    from_s: int,
+    from_s: float,
     settings: OutlookSettings,
     observed_winds: bool = False,
 ) -> OutlookHindcast:

@@ -6,7 +6,8 @@ from msgspec import Struct
 from edge.nowcast.events import Event
 from edge.nowcast.history import Floats
 from edge.nowcast.model.forecaster import RULE
-from edge.nowcast.scores import Contingency, Flags, Tally, ratio, skill_score
+from edge.nowcast.scores import Contingency, Flags, Tally, ratio
+from exporter.dataset.scoring import brier_skill
 from exporter.evaluation.baselines import climatology, markov_chain
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
 from exporter.evaluation.hindcast import Hindcast, Pairs
@@ -81,7 +82,7 @@ def score_target(
 
     trend_m = hindcast.history.column("trend_visibility_m")[hindcast.period][pairs.rows]
     has_trend = np.isfinite(trend_m)
-    if has_trend.any() and event.subject == "vis" and lead_min <= _TREND_VALID_MIN:
+    if has_trend.any() and event.subject == "vis" and 0 < lead_min <= _TREND_VALID_MIN:
         forecasts["trend"] = event.holds(trend_m).astype(float), event.holds(trend_m)
         forecasts = {name: (chance[has_trend], said[has_trend]) for name, (chance, said) in forecasts.items()}
         beside = _score_together(hindcast, pairs.where(has_trend), forecasts, bootstrap)
@@ -111,13 +112,10 @@ def _score_together(
     for name, forecast in forecasts.items():
         by_day = Tally.count_blocks(pairs.now, *forecast, pairs.observed, day, bootstrap.days)
         tallies[name] = Tally(bootstrap.totals(by_day.sums))
-    chain_brier, climate_brier = tallies["markov"].brier, tallies["climatology"].brier
     persistence_csi = tallies["persistence"].forecast.csi
 
     def scores(tally: Tally) -> ForecasterScores:
         table, brier = tally.forecast, tally.brier
-        # Without an event, a lower Brier score only shows who rounds closer to zero.
-        error = np.where(table.events > 0, brier, np.nan)
         return ForecasterScores(
             hits=int(table.hits[0]),
             false_alarms=int(table.false_alarms[0]),
@@ -130,8 +128,8 @@ def _score_together(
             onset=estimate(tally.onset),
             ending=estimate(tally.ending),
             brier=float(brier[0]),
-            brier_skill=estimate(skill_score(error, chain_brier)),
-            brier_skill_climatology=estimate(skill_score(error, climate_brier)),
+            brier_skill=estimate(brier_skill(tally, tallies["markov"])),
+            brier_skill_climatology=estimate(brier_skill(tally, tallies["climatology"])),
             csi_gain=estimate(table.csi - persistence_csi),
         )
 

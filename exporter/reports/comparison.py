@@ -15,9 +15,9 @@ def comparison_page(result: Comparison) -> str:
     return render_page(
         "comparison.html",
         result=result,
-        default=next(standing for standing in result.ranking if standing.role == "default"),
-        persistence=next(standing for standing in result.ranking if standing.name == PERSISTENCE),
-        methods=[standing for standing in result.ranking if standing.role == "method"],
+        default=next(method for method in result.ranking if method.role == "default"),
+        persistence=next(method for method in result.ranking if method.name == PERSISTENCE),
+        methods=[method for method in result.ranking if method.role == "method"],
         summaries={name: method.summary for name, method in METHODS.items()},
         event_words=lambda name: event_words(parse_event(name)),
         duration_words=duration_words,
@@ -30,7 +30,7 @@ def comparison_page(result: Comparison) -> str:
 
 def comparison_text(result: Comparison) -> str:
     """The gist, for the terminal."""
-    width = max(len(standing.name) for standing in result.ranking) + 2
+    width = max(len(method.name) for method in result.ranking) + 2
 
     def line(name: str, *values: str) -> str:
         return f"{name:<{width}}{''.join(f'{value:>12}' for value in values)}"

@@ -11,7 +11,7 @@ from edge.nowcast.alerts.reasons import duration_words
 from exporter.evaluation.comparison.comparing import Comparison
 from exporter.evaluation.comparison.estimates import EstimateScores
 from exporter.evaluation.comparison.protocols import OptimismBias
-from exporter.evaluation.comparison.ranking import PERSISTENCE, Standing
+from exporter.evaluation.comparison.ranking import PERSISTENCE, RankedMethod
 from exporter.methods.table import DEFAULT_METHOD
 from exporter.reports.figures import BLUE, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, plot
 from exporter.reports.page import number
@@ -34,24 +34,24 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 @plot
-def ranking(standings: Sequence[Standing]) -> Figure:
-    names = [standing.name for standing in standings]
+def ranking(methods: Sequence[RankedMethod]) -> Figure:
+    names = [method.name for method in methods]
     figure = _rows_figure(names)
     csi, brier = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
-    persistence = standings[names.index(PERSISTENCE)]
-    for row, standing in enumerate(standings):
-        colour, score, margin = _COLOURS[standing.role], standing.csi.value, standing.csi_less_persistence
+    persistence = methods[names.index(PERSISTENCE)]
+    for row, method in enumerate(methods):
+        colour, score, margin = _COLOURS[method.role], method.csi.value, method.csi_less_persistence
         csi.hlines(
             row, *(persistence.csi.value + end for end in (margin.low, margin.high)), colour, alpha=0.5
         )
         csi.plot(score, row, "o", color=colour, markersize=6)
-        if standing.own:
-            csi.plot(standing.own.csi, row, "D", color=PURPLE, markerfacecolor="white")
-        if standing is persistence:  # it lies far off, and would squeeze the others together
-            brier.text(0, row, f"\u00a0← {number(standing.brier_skill.value)}", color=colour, va="center")
+        if method.own:
+            csi.plot(method.own.csi, row, "D", color=PURPLE, markerfacecolor="white")
+        if method is persistence:  # it lies far off, and would squeeze the others together
+            brier.text(0, row, f"\u00a0← {number(method.brier_skill.value)}", color=colour, va="center")
         else:
-            brier.hlines(row, standing.brier_skill.low, standing.brier_skill.high, colour, alpha=0.5)
-            brier.plot(standing.brier_skill.value, row, "o", color=colour, markersize=6)
+            brier.hlines(row, method.brier_skill.low, method.brier_skill.high, colour, alpha=0.5)
+            brier.plot(method.brier_skill.value, row, "o", color=colour, markersize=6)
     csi.plot([], [], "o", color=INK, label="as a bundle")
     csi.plot([], [], "D", color=PURPLE, markerfacecolor="white", label="by the paper's own rule")
     csi.axvline(persistence.csi.value, color=ORANGE, linestyle="--", linewidth=1, label=PERSISTENCE)
@@ -66,8 +66,8 @@ def ranking(standings: Sequence[Standing]) -> Figure:
 
 @plot
 def targets(result: Comparison) -> Figure:
-    names = [standing.name for standing in result.ranking]
-    csi = np.array([[target.scores.csi for target in standing.targets] for standing in result.ranking])
+    names = [method.name for method in result.ranking]
+    csi = np.array([[target.scores.csi for target in method.targets] for method in result.ranking])
     gains = np.delete(csi - csi[names.index(PERSISTENCE)], names.index(PERSISTENCE), axis=0)
     names.remove(PERSISTENCE)
     figure = _rows_figure(names, 0.9)

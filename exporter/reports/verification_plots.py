@@ -142,7 +142,7 @@ def watch_cost(alerts: AlertScores) -> Figure:
     rule = {f"{limit_m / 1000:g} km": tier for limit_m, tier in alerts.by_mist_limit_m.items()}
 
     def point(axes: Axes, tier: TierScores) -> tuple[float, float]:
-        cost = tier.false_episodes_a_month.value if axes is by_episodes else 100 * tier.standing_share
+        cost = tier.false_episodes_a_month.value if axes is by_episodes else 100 * tier.time_in_force_share
         return cost, 100 * tier.announced_share.value
 
     for axes in (by_episodes, by_time):

@@ -11,6 +11,7 @@ from msgspec import Struct
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from edge.errors import UserError
 from edge.nowcast.forecasts import Basis
 from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.comparison.classes import ClassScores, score_classes
@@ -18,7 +19,7 @@ from exporter.evaluation.comparison.entries import Entry
 from exporter.evaluation.comparison.estimates import EstimateScores, score_estimates
 from exporter.evaluation.comparison.experiment import Experiment
 from exporter.evaluation.comparison.protocols import OptimismBias, Protocol, measure_optimism_bias, run_split
-from exporter.evaluation.comparison.ranking import PERSISTENCE, Standing, rank
+from exporter.evaluation.comparison.ranking import PERSISTENCE, RankedMethod, rank
 from exporter.evaluation.comparison.runs import Run, run_in_time_order
 from exporter.methods.papers.predictors import choose_predictors
 from exporter.methods.papers.settings import checked
@@ -38,7 +39,7 @@ class Comparison(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     events: tuple[str, ...]
     leads_min: tuple[int, ...]
     ranked_targets: int
-    ranking: list[Standing]
+    ranking: list[RankedMethod]
     classes: list[ClassScores]
     estimates: list[EstimateScores]
     protocols: list[OptimismBias]
@@ -51,17 +52,17 @@ def unsuited(entries: Sequence[Entry], experiment: Experiment) -> dict[str, str]
     for entry in entries:
         try:
             choose_predictors(checked(entry.settings), experiment.training.observed_features)
-        except ValueError as mistake:
+        except UserError as mistake:
             reasons[entry.name] = str(mistake)
     return reasons
 
 
 def _job(work: Callable[..., Any], entry: Entry, *arguments: Any) -> Any:
-    """A method that fails gives its reason, so that it does not cost the others their results."""
+    """A method that does not suit the archive gives its reason, and the others go on."""
     try:
         with threadpool_limits(1):
             return work(entry, *arguments)
-    except ValueError as failure:
+    except UserError as failure:
         if entry.is_default:
             raise
         return str(failure)

@@ -1,4 +1,4 @@
-"""The command line's words as the methods to compare, and each paper's own line-up."""
+"""The command line's words as the methods to compare, and each paper's own list of methods."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

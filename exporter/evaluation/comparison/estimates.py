@@ -65,19 +65,19 @@ def score_estimates(experiment: Experiment, runs: Sequence[Run]) -> list[Estimat
         lead, present_m = experiment.leads_min.index(lead_min), test.columns(["visibility_m", "rvr_m"])
         now_m = np.minimum(present_m[:, SUBJECTS.index(subject)], CLEAR_M)
         observed_m = np.minimum(test.future_m[:, lead, SUBJECTS.index(subject)], CLEAR_M)
-        rivals: list[tuple[str, str, Array, dict[str, float]]] = []
+        estimates: list[tuple[str, str, Array, dict[str, float]]] = []
         if lead_min:
-            rivals.append((PERSISTENCE, "none", now_m, {}))
+            estimates.append((PERSISTENCE, "none", now_m, {}))
         if lead_min and subject == "vis":
-            rivals.append((runs[0].entry.name, "none", runs[0].median_m[:, lead], {}))
+            estimates.append((runs[0].entry.name, "none", runs[0].median_m[:, lead], {}))
         for name, found in ((run.entry.name, e) for run in runs for e in run.estimates):
             if (found.subject, found.lead_min) == (subject, lead_min):
-                rivals += [
+                estimates += [
                     (name, "none", found.raw_m, found.importance),
                     (name, "by estimate", found.corrected_m, {}),
                     (name, "by observation", corrected_with_hindsight(found.raw_m, observed_m), {}),
                 ]
-        for name, correction, estimated_m, importance in rivals:
+        for name, correction, estimated_m, importance in estimates:
             known = ~np.isnan(observed_m + now_m + estimated_m)
             said_m, seen_m = estimated_m[known], observed_m[known]
             said, seen = (_FOG_AND_MIST.holds(metres[:, None]) for metres in (said_m, seen_m))

@@ -1,5 +1,6 @@
 """The rows, events and leads that every method is given alike."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,11 +17,11 @@ from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
 from edge.nowcast.scores import Flags, Tally
 from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases
 from exporter.dataset.resolution import describe
+from exporter.dataset.scoring import DAY_S, solar_days
 from exporter.evaluation.comparison.entries import Study
 from exporter.methods.method import Target
 from exporter.training.summary import date_of
 
-_DAY_S = 86_400
 _TRAINING_SHARE = 0.7
 _FEWEST_ROWS = 100
 
@@ -50,9 +51,7 @@ class Experiment:
 
     @cached_property
     def test_day(self) -> Rows:
-        """Days start at solar noon, so that no night is cut in two."""
-        days = (self.test.time_s + round(240 * self.past.longitude) + _DAY_S // 2) // _DAY_S
-        return np.unique(days, return_inverse=True)[1]
+        return solar_days(self.test.time_s, self.past.longitude)
 
     @property
     def ranked(self) -> Flags:
@@ -78,7 +77,7 @@ class Experiment:
 
 def set_up(
     site: SiteHistory,
-    split_s: int | None = None,
+    split_s: float | None = None,
     events: Sequence[str] = (),
     leads_min: Sequence[int] = (),
     study: Study | None = None,
@@ -88,7 +87,8 @@ def set_up(
     """The user's events and leads must suit the archive. A paper's, or the usual ones, are adapted."""
     time_s, study = site.history.time_s, study or Study(())
     if split_s is None:
-        split_s = int(time_s[int(_TRAINING_SHARE * len(time_s))] // _DAY_S * _DAY_S)
+        split_s = int(time_s[int(_TRAINING_SHARE * len(time_s))] // DAY_S * DAY_S)
+    split_s = math.ceil(split_s)
     past = replace(site, history=site.history.between(None, split_s))
     if min(len(past.history), len(time_s) - len(past.history)) < _FEWEST_ROWS:
         raise UserError(

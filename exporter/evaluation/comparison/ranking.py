@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from edge.nowcast.history import Floats
-from edge.nowcast.scores import Flags, Tally, ratio, skill_score
+from edge.nowcast.scores import Flags, Tally, ratio
+from exporter.dataset.scoring import brier_skill
 from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.baselines import markov_chain
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
@@ -41,7 +42,7 @@ class RankedTarget(Struct, frozen=True):
     own: MethodScores | None
 
 
-class Standing(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
+class RankedMethod(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     """Means over the ranked targets. `own` is by the paper's rule, and the rest are the bundle's."""
 
     name: str
@@ -82,7 +83,7 @@ def _two_state_chain(experiment: Experiment) -> Forecasts:
     return Forecasts(*map(np.column_stack, zip(*columns, strict=True)))
 
 
-def rank(experiment: Experiment, runs: Sequence[Run]) -> list[Standing]:
+def rank(experiment: Experiment, runs: Sequence[Run]) -> list[RankedMethod]:
     """By mean CSI. The first run is the default's."""
     days = DayBootstrap(int(experiment.test_day[-1]) + 1)
     ranked, each_target = experiment.ranked, np.eye(len(experiment.targets), dtype=bool)
@@ -94,12 +95,12 @@ def rank(experiment: Experiment, runs: Sequence[Run]) -> list[Standing]:
         )
         return Tally(days.totals(by_day.reshape(days.days, -1)).reshape(-1, *by_day.shape[1:]))
 
-    reference_brier = resampled(_two_state_chain(experiment)).brier
+    reference = resampled(_two_state_chain(experiment))
     default_csi = mean_over(ranked, resampled(runs[0].bundle).forecast.csi)
 
-    def standing(name: str, forecasts: Forecasts, own: Flags | None = None, **facts: Any) -> Standing:
+    def score_method(name: str, forecasts: Forecasts, own: Flags | None = None, **facts: Any) -> RankedMethod:
         tally = resampled(forecasts)
-        csi, skill = mean_over(ranked, tally.forecast.csi), skill_score(tally.brier, reference_brier)
+        csi, skill = mean_over(ranked, tally.forecast.csi), brier_skill(tally, reference)
         actual = Tally(tally.sums[0])
         as_paper = None if own is None else Tally(resampled(Forecasts(own.astype(float), own)).sums[0])
         cases, events = actual.forecast.cases, actual.forecast.events
@@ -114,7 +115,7 @@ def rank(experiment: Experiment, runs: Sequence[Run]) -> list[Standing]:
             )
             for index, (target, only) in enumerate(zip(experiment.targets, each_target, strict=True))
         ]
-        return Standing(
+        return RankedMethod(
             name=name,
             csi=estimate(csi),
             csi_less_default=estimate(csi - default_csi),
@@ -127,11 +128,11 @@ def rank(experiment: Experiment, runs: Sequence[Run]) -> list[Standing]:
         )
 
     now = experiment.holds_now(experiment.test)
-    standings = [
-        standing(PERSISTENCE, Forecasts(now.astype(float), now), role="reference"),
-        standing(CHAIN, runs[0].chain, role="reference"),
+    methods = [
+        score_method(PERSISTENCE, Forecasts(now.astype(float), now), role="reference"),
+        score_method(CHAIN, runs[0].chain, role="reference"),
         *(
-            standing(
+            score_method(
                 run.entry.name,
                 run.bundle,
                 None if run.entry.is_default else run.own,
@@ -144,4 +145,4 @@ def rank(experiment: Experiment, runs: Sequence[Run]) -> list[Standing]:
             for run in runs
         ),
     ]
-    return sorted(standings, key=lambda standing: -standing.csi.value)
+    return sorted(methods, key=lambda method: -method.csi.value)

@@ -1,13 +1,13 @@
 """Training one entry and collecting its forecasts. Each of these is one parallel job."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
+from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster
 from edge.nowcast.model.gate import Gate, GateRule
 from edge.nowcast.model.graphs import probability_of
@@ -59,10 +59,6 @@ class Run:
     estimates: list[Estimates] = field(default_factory=list)
 
 
-def _in_batches(work: Callable[[Singles], Array], features: Singles) -> Array:
-    return np.concatenate([work(part) for part in np.array_split(features, len(features) // _BATCH_ROWS + 1)])
-
-
 def run_in_time_order(entry: Entry, experiment: Experiment, with_own: bool) -> Run:
     """As `train` and `hindcast` would: the forecasts come from the exported bundle."""
     started_s = time.process_time()
@@ -78,7 +74,7 @@ def run_in_time_order(entry: Entry, experiment: Experiment, with_own: bool) -> R
     test, forecaster = experiment.test, Forecaster(bundle.manifest)
     scorer = bundle.scorer
     assert scorer
-    scores = _in_batches(scorer, test.features)
+    scores = in_batches(scorer, test.features, _BATCH_ROWS)
     deployed, chain = (forecaster(test.time_s, test.features, score) for score in (lambda *_: scores, None))
     forecasts, chain_alone = (
         Forecasts(p.probability.reshape(len(test), -1), p.predicted.reshape(len(test), -1))
@@ -119,11 +115,11 @@ def own_decisions(entry: Entry, experiment: Experiment, models: Sequence[Model],
     decisions = np.zeros((len(cases), len(experiment.targets)), bool)
     for model in models:
         if isinstance(model, PaperModel):
-            decisions[:, [*map(experiment.targets.index, model.targets)]] = _in_batches(
-                model.decide, cases.columns(model.features)
+            decisions[:, [*map(experiment.targets.index, model.targets)]] = in_batches(
+                model.decide, cases.columns(model.features), _BATCH_ROWS
             )
     if others := [model for model in models if not isinstance(model, PaperModel)]:
-        scores = _in_batches(reference_scorer(others, cases.targets), cases.features)
+        scores = in_batches(reference_scorer(others, cases.targets), cases.features, _BATCH_ROWS)
         decisions = (
             probability_of(scores[:, [*map(cases.targets.index, experiment.targets)]]) >= _UNTUNED_THRESHOLD
         )

@@ -16,8 +16,10 @@ from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats, Times
 from edge.nowcast.scores import ratio
 from exporter.dataset.fog_events import FogEvents, find_fog_events
+from exporter.dataset.scoring import DAY_S
+from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
-from exporter.evaluation.hindcast import DAY_S, Hindcast
+from exporter.evaluation.hindcast import Hindcast
 
 RANKS = {"unknown": -1, "none": 0, "watch": 1, "warning": 2, "active": 3}
 LEAST_NOTICE_MIN = 10
@@ -27,8 +29,8 @@ _MIST_LIMITS_M = (1000, 2000, 5000)
 _MOST_MISSES = 6
 
 
-class TierScores(Struct, frozen=True):
-    """A tier stands for itself and the levels above it."""
+class TierScores(Struct, frozen=True, rename=JSON_NAMES):
+    """A tier is an alert level together with the levels above it."""
 
     announced: int
     announced_share: Estimate
@@ -36,7 +38,7 @@ class TierScores(Struct, frozen=True):
     episodes: int
     false_episodes: int
     false_episodes_a_month: Estimate
-    standing_share: float  # of the time without fog
+    time_in_force_share: float  # of the time without fog
     onset: float  # by row, at the alert's longest lead
 
 
@@ -61,17 +63,17 @@ class AlertScores(Struct, frozen=True):
 @dataclass(frozen=True)
 class AlertLevels:
     rank: NDArray[np.int8]
-    episode_s: Times  # the start of the standing episode, or 0
+    episode_s: Times  # the start of the current episode, or 0
 
 
 def alert_settings(
     given: dict[str, object], events: Sequence[str], leads_min: Iterable[int]
 ) -> AlertSettings:
-    """The box's defaults, bent to the events and leads that can be judged, under what the user gave."""
+    """The box's defaults, adapted to the events and leads that can be judged, under what the user gave."""
     usual = AlertSettings()
     fitting = {
         "event": usual.event if usual.event in events else events[0],
-        "max_lead_min": max(usual.max_lead_min, min(leads_min)),
+        "max_lead_min": max(usual.max_lead_min, min(filter(None, leads_min), default=0)),
     }
     try:
         return convert(fitting | given, AlertSettings)
@@ -100,7 +102,7 @@ class AlertHindcast:
         ).max(1)
         self.metres = hindcast.metres(self.event)[hindcast.period]
         self.fog, known = self.event.holds(self.metres), np.isfinite(self.metres)
-        self.fog_events: FogEvents = find_fog_events(hindcast.time_s, self.fog, known, hindcast.longest_gap_s)
+        self.fog_events: FogEvents = find_fog_events(hindcast.time_s, self.fog, known)
         self.onsets = self.fog_events.first[self.fog_events.onset_seen]
         self._gaps_s = np.diff(hindcast.time_s, append=hindcast.time_s[-1] + hindcast.cadence_s)
         self._duration_s = (
@@ -119,19 +121,19 @@ class AlertHindcast:
             episodes_s.append(tracker.episode_s or 0)
         return AlertLevels(np.array(ranks, np.int8), np.array(episodes_s))
 
-    def notice_min(self, timeline: AlertLevels, tier: str) -> Floats:
-        """For each onset, how long the tier had stood without a break, since the last fog at most."""
+    def notice_min(self, levels: AlertLevels, tier: str) -> Floats:
+        """For each onset, how long the tier had been in force without a break, since the last fog at most."""
         time_s = self.hindcast.time_s
-        broken = (timeline.rank < RANKS[tier]) | self.fog | (self._gaps_s > self.hindcast.longest_gap_s)
+        broken = (levels.rank < RANKS[tier]) | self.fog | (self._gaps_s > self.hindcast.longest_gap_s)
         start = np.maximum.accumulate(np.where(broken, np.arange(len(time_s)) + 1, 0))
         return (time_s[self.onsets] - time_s[start[self.onsets - 1]]) / 60
 
-    def score_tier(self, timeline: AlertLevels, tier: str, bootstrap: DayBootstrap) -> TierScores:
-        notice_min = self.notice_min(timeline, tier)
+    def score_tier(self, levels: AlertLevels, tier: str, bootstrap: DayBootstrap) -> TierScores:
+        notice_min = self.notice_min(levels, tier)
         announced = notice_min >= LEAST_NOTICE_MIN
-        standing = timeline.rank >= RANKS[tier]
-        episodes_s = np.unique(timeline.episode_s[standing])
-        false_s = np.setdiff1d(episodes_s, timeline.episode_s[self.fog])
+        in_force = levels.rank >= RANKS[tier]
+        episodes_s = np.unique(levels.episode_s[in_force])
+        false_s = np.setdiff1d(episodes_s, levels.episode_s[self.fog])
         day = self.hindcast.day
         by_day = [
             np.bincount(day[self.onsets], announced, bootstrap.days),
@@ -148,24 +150,24 @@ class AlertHindcast:
             episodes=len(episodes_s),
             false_episodes=len(false_s),
             false_episodes_a_month=estimate(ratio(false, months)),
-            standing_share=float(ratio(clear_s @ standing, clear_s.sum())),
-            onset=self._onset_score(standing),
+            time_in_force_share=float(ratio(clear_s @ in_force, clear_s.sum())),
+            onset=self._onset_score(in_force),
         )
 
-    def _onset_score(self, standing: NDArray[np.bool_]) -> float:
+    def _onset_score(self, in_force: NDArray[np.bool_]) -> float:
         lead_min = self.subject.leads_min[-1]
         if lead_min not in self.hindcast.later_rows or self.subject.event != self.event.name:
             return math.nan
         pairs, _ = self.hindcast.pairs(self.event, lead_min)
         rows = pairs.rows[pairs.observed & ~pairs.now]
-        return float(ratio(standing[rows].sum(), len(rows)))
+        return float(ratio(in_force[rows].sum(), len(rows)))
 
     def score(self, bootstrap: DayBootstrap) -> AlertScores:
         watch = self.score_tier(self.timeline, "watch", bootstrap)
         by_fraction = {self.settings.watch_fraction: watch}
         for fraction in set(_WATCH_FRACTIONS) - set(by_fraction):
-            timeline = self.run(structs.replace(self.settings, watch_fraction=fraction), self.urgency)
-            by_fraction[fraction] = self.score_tier(timeline, "watch", bootstrap)
+            levels = self.run(structs.replace(self.settings, watch_fraction=fraction), self.urgency)
+            by_fraction[fraction] = self.score_tier(levels, "watch", bootstrap)
         by_limit = {
             limit_m: self.score_tier(
                 self.run(self.settings, (self.metres < limit_m).astype(float), with_camera=False),

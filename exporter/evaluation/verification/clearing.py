@@ -6,10 +6,10 @@ from msgspec import Struct
 from edge.nowcast.alerts.clearing import ClearingTracker
 from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats
-from edge.nowcast.scores import Tally, brier_score, skill_score
+from edge.nowcast.scores import Tally, skill_score
 from exporter.dataset.fog_events import find_fog_events
+from exporter.dataset.pairing import Rows
 from exporter.evaluation.baselines import markov_chain
-from exporter.evaluation.hindcast import Rows
 from exporter.evaluation.verification.alerts import AlertHindcast
 
 
@@ -23,7 +23,7 @@ class ChanceScores(Struct, frozen=True):
 
 
 class TimeScores(Struct, frozen=True):
-    """Against the end of the spell. Times beyond the longest lead count as that lead."""
+    """Against the end of the fog event. Times beyond the longest lead count as that lead."""
 
     cases: int
     fog_events: int
@@ -40,14 +40,16 @@ class ClearingScores(Struct, frozen=True):
 
 def score_clearing(alerts: AlertHindcast) -> ClearingScores:
     hindcast, event, chances = alerts.hindcast, parse_event(alerts.subject.event), []
-    for lead_min in hindcast.later_rows:
+    for lead_min in filter(None, hindcast.later_rows):
         pairs, past = hindcast.pairs(event, lead_min)
         pairs = pairs.where(pairs.now)
         if len(pairs):
             probability = hindcast.probability(event.name, lead_min)[pairs.rows]
             predicted = hindcast.predicted(event.name, lead_min)[pairs.rows]
             tally = Tally.count(pairs.now, probability, predicted, pairs.observed)
-            skill = skill_score(tally.brier, brier_score(markov_chain(pairs, past)[0], pairs.observed))
+            skill = skill_score(
+                tally.brier, Tally.count(pairs.now, *markov_chain(pairs, past), pairs.observed).brier
+            )
             chance, cleared = 1 - probability.mean(), 1 - pairs.observed.mean()
             chances.append(
                 ChanceScores(lead_min, len(pairs), *map(float, (chance, cleared, skill, tally.ending)))
@@ -56,20 +58,20 @@ def score_clearing(alerts: AlertHindcast) -> ClearingScores:
 
 
 def _minutes_left(alerts: AlertHindcast) -> tuple[Rows, Rows, Floats]:
-    """Every foggy row of the archive whose spell was seen to end, that spell, and the time to its end."""
+    """Every foggy row of the archive whose fog event was seen to end, that event, and the time to its end."""
     time_s, metres = alerts.hindcast.history.time_s, alerts.hindcast.metres(alerts.event)
     fog = alerts.event.holds(metres)
-    fog_events = find_fog_events(time_s, fog, np.isfinite(metres), alerts.hindcast.longest_gap_s)
+    fog_events = find_fog_events(time_s, fog, np.isfinite(metres))
     rows = np.flatnonzero(fog)
-    spell = np.searchsorted(fog_events.last, rows)
-    rows, spell = rows[fog_events.ending_seen[spell]], spell[fog_events.ending_seen[spell]]
-    end_s = (time_s[fog_events.last[spell]] + time_s[fog_events.last[spell] + 1]) / 2
-    return rows, spell, (end_s - time_s[rows]) / 60
+    fog_event = np.searchsorted(fog_events.last, rows)
+    rows, fog_event = rows[fog_events.ending_seen[fog_event]], fog_event[fog_events.ending_seen[fog_event]]
+    end_s = (time_s[fog_events.last[fog_event]] + time_s[fog_events.last[fog_event] + 1]) / 2
+    return rows, fog_event, (end_s - time_s[rows]) / 60
 
 
 def _score_time(alerts: AlertHindcast) -> TimeScores | None:
     hindcast, predictions = alerts.hindcast, alerts.hindcast.predictions
-    rows, spell, left_min = _minutes_left(alerts)
+    rows, fog_event, left_min = _minutes_left(alerts)
     horizon_min = max(predictions.leads_min)
     left_min = np.minimum(left_min, horizon_min)
     past, scored = rows < hindcast.start, rows >= hindcast.start
@@ -86,7 +88,7 @@ def _score_time(alerts: AlertHindcast) -> TimeScores | None:
     late_min = left_min[scored] - likely_min
     return TimeScores(
         cases=len(late_min),
-        fog_events=len(np.unique(spell[scored])),
+        fog_events=len(np.unique(fog_event[scored])),
         median_error_min=float(np.median(np.abs(late_min))),
         mean_error_min=float(np.abs(late_min).mean()),
         usual_mean_error_min=float(np.abs(left_min[scored] - usual_min).mean()),

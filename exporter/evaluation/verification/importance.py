@@ -11,7 +11,8 @@ from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats, History
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import ratio
-from exporter.evaluation.hindcast import Hindcast, Rows
+from exporter.dataset.pairing import Rows
+from exporter.evaluation.hindcast import Hindcast
 from exporter.parallel import in_parallel
 
 _SAMPLE_ROWS = 2000

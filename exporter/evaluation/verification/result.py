@@ -12,12 +12,15 @@ from edge.errors import UserError
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
+from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.nowcaster import Nowcaster
+from exporter.dataset.pairing import Rows
+from exporter.dataset.scoring import DAY_S
 from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.bootstrap import DayBootstrap
-from exporter.evaluation.hindcast import DAY_S, Hindcast, Rows
+from exporter.evaluation.hindcast import Hindcast
 from exporter.evaluation.target_scores import TargetScores, score_target
 from exporter.evaluation.verification.alerts import AlertHindcast, AlertScores
 from exporter.evaluation.verification.clearing import ClearingScores, score_clearing
@@ -25,7 +28,7 @@ from exporter.evaluation.verification.importance import Importance, measure_impo
 from exporter.evaluation.verification.ranges import RangeScores, score_ranges
 from exporter.parallel import in_parallel
 
-LEAST_EVENT_DAYS = 5  # with fewer, a target's scores are anecdotes
+LEAST_EVENT_DAYS = 5  # with fewer, a target's scores are mostly chance
 _BATCH_ROWS = 2048
 
 
@@ -40,7 +43,7 @@ class Training(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True, rename=JSON_NAMES):
-    """Over the targets whose event occurred on LEAST_EVENT_DAYS days or more."""
+    """Over the targets whose event occurred on LEAST_EVENT_DAYS days or more, and whose lead is not 0."""
 
     targets: int
     better_than_chain: int  # beyond the 95 % interval
@@ -65,7 +68,7 @@ class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     rows: int
     cadence_min: float
     basis: Basis
-    references_fitted_before: bool  # otherwise on the whole archive, which flatters them
+    references_fitted_before: bool  # otherwise on the whole archive, which favours them
     unverified_leads_min: list[int]
     summary: Summary
     targets: list[TargetScores]
@@ -102,8 +105,9 @@ def run_hindcast(nowcaster: Nowcaster, archive: History, longitude: float, from_
 
 
 def _predict(nowcaster: Nowcaster, archive: History, rows: Rows) -> Predictions:
-    batches = np.array_split(rows, len(rows) // _BATCH_ROWS + 1)
-    parts = in_parallel(lambda batch: nowcaster.predict(archive, batch), batches, "Forecasting")
+    parts = in_parallel(
+        lambda batch: nowcaster.predict(archive, batch), batches(rows, _BATCH_ROWS), "Forecasting"
+    )
     by_row = ("time_s", "probability", "predicted", "decided_by", "quantiles_m")
     joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in by_row}
     return replace(parts[0], **joined)
@@ -141,7 +145,7 @@ def verify_hindcast(
         basis=hindcast.basis,
         references_fitted_before=hindcast.has_past,
         unverified_leads_min=[lead for lead in nowcaster.leads_min if lead not in hindcast.later_rows],
-        summary=_summarise([target for target in targets if target.event_days >= LEAST_EVENT_DAYS]),
+        summary=_summarise([t for t in targets if t.lead_min and t.event_days >= LEAST_EVENT_DAYS]),
         targets=targets,
         alerts=alerts.score(bootstrap),
         clearing=score_clearing(alerts),

@@ -4,6 +4,7 @@ from datetime import datetime, time
 import openpyxl
 import pytest
 
+from edge.errors import UserError
 from tests.exporter.archives.views import first_row, times, values
 
 VISIBILITY = '[columns]\nvisibility_m = { name = "vis", unit = "km" }\n'
@@ -61,7 +62,7 @@ def test_units_codes_and_the_place(read):
     ],
 )
 def test_a_mistake_in_the_map_is_named(read, columns, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(UserError, match=cause):
         read(log("2024-01-01 00:00"), columns=columns)
 
 
@@ -82,7 +83,7 @@ def test_a_lone_time_in_that_hour_is_dropped(read):
 
 
 def test_a_time_that_summer_time_skips_shows_the_zone_to_be_wrong(read):
-    with pytest.raises(ValueError, match=r"keeps no summer time.*UTC\+1"):
+    with pytest.raises(UserError, match=r"keeps no summer time.*UTC\+1"):
         read(log("2024-03-31 02:30"), columns=MADRID)
 
 

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from edge.errors import UserError
 from exporter.archives import limits
 from exporter.archives.reading import read_archives
 from tests.exporter.archives.views import values
@@ -26,7 +27,7 @@ def zipped(members):
 )
 def test_packing_is_recognised_by_content_and_damage_is_named(read, pack):
     assert values(read(pack(JANUARY)), "mor_m") == [300]
-    with pytest.raises(ValueError, match=r"archive0.*damaged or cut short"):
+    with pytest.raises(UserError, match=r"archive0.*damaged or cut short"):
         read(pack(JANUARY)[:-12])
 
 
@@ -45,19 +46,19 @@ def test_a_folder_with_a_zip_a_licence_a_picture_and_litter(tmp_path):
 
 
 def test_data_of_no_known_format_is_not_passed_over(read):
-    with pytest.raises(ValueError, match=r"march\.csv.*no known format"):
+    with pytest.raises(UserError, match=r"march\.csv.*no known format"):
         read(zipped({"january.csv": JANUARY, "march.csv": "tyme,mor_m\n" + "2024-03-01 00:00,50\n" * 5}))
 
 
 def test_a_huge_line_is_refused(read):
-    with pytest.raises(ValueError, match="line of more than 65,536"):
+    with pytest.raises(UserError, match="line of more than 65,536"):
         read(gzip.compress(JANUARY + b"9" * 5_000_000))
 
 
 @pytest.mark.parametrize("pack", [lzma.compress, lambda text: zipped({"a": text})])
 def test_a_decompression_bomb_is_refused(read, monkeypatch, pack):
     monkeypatch.setattr(limits, "ANY_EXPANSION_BYTES", 1_000_000)
-    with pytest.raises(ValueError, match="more than 200 times its size"):
+    with pytest.raises(UserError, match="more than 200 times its size"):
         read(pack(JANUARY + b"2024-01-01 00:00,300\n" * 200_000))
 
 
@@ -65,10 +66,10 @@ def test_deep_packing_is_refused(read):
     packed = JANUARY
     for _ in range(4):
         packed = zipped({"inner": packed})
-    with pytest.raises(ValueError, match="levels deep"):
+    with pytest.raises(UserError, match="levels deep"):
         read(packed)
 
 
 def test_a_broken_workbook_is_named(read):
-    with pytest.raises(ValueError, match="workbook is damaged"):
+    with pytest.raises(UserError, match="workbook is damaged"):
         read(zipped({"xl/workbook.xml": "<", "[Content_Types].xml": "<"}))

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.errors import UserError
 from exporter.archives.reading import read_archives
 from tests.exporter.archives.views import times, values
 
@@ -32,7 +33,7 @@ def test_every_layout_gives_the_reports_own_utc_times(read, text):
 
 
 def test_undated_reports_need_a_month_and_run_into_the_next(read):
-    with pytest.raises(ValueError, match="--month"):
+    with pytest.raises(UserError, match="--month"):
         read(f"{FOG}\n{MIST}\n")
     assert times(read(f"{FOG}\n{MIST}\n", month="2023-12")) == ["2023-12-31 23:30", "2024-01-01 00:00"]
 
@@ -40,7 +41,7 @@ def test_undated_reports_need_a_month_and_run_into_the_next(read):
 def test_a_long_gap_in_undated_reports_is_not_guessed_at(read):
     third, twenty_fifth = (FOG.replace("312330", f"{day}2330") for day in ("03", "25"))
     assert times(read(f"{third}\n{twenty_fifth}\n", month="2024-01"))[1] == "2024-01-25 23:30"
-    with pytest.raises(ValueError, match="month is in doubt"):
+    with pytest.raises(UserError, match="month is in doubt"):
         read(f"{twenty_fifth}\n{FOG.replace('312330', '122330')}\n", month="2024-01")
 
 
@@ -76,9 +77,9 @@ def test_bad_lines_are_counted_and_leak_into_no_other_report(read):
 
 def test_stations_are_chosen_and_never_mixed(read):
     text = f"202401312330 {FOG}\n202402010000 {MIST.replace('ZZZZ', 'KYYY')}\n"
-    with pytest.raises(ValueError, match=r"2 stations \(ZZZZ, KYYY\).*--station"):
+    with pytest.raises(UserError, match=r"2 stations \(ZZZZ, KYYY\).*--station"):
         read(text)
-    with pytest.raises(ValueError, match="no station XXXX"):
+    with pytest.raises(UserError, match="no station XXXX"):
         read(text, stations=("XXXX",))
     assert values(read(text, stations=("yyy",))) == [1500]
     assert values(read(text, stations=("ZZZZ", "KYYY"))) == [200, 1500]
@@ -86,7 +87,7 @@ def test_stations_are_chosen_and_never_mixed(read):
 
 def test_a_table_that_names_no_station_joins_reports_only_when_told(read):
     files = f"202401312330 {FOG}\n", "time,mor_m,temperature_c\n2024-01-31 23:30,120,3.8\n"
-    with pytest.raises(ValueError, match="names no station"):
+    with pytest.raises(UserError, match="names no station"):
         read(*files)
     joined = read(*files, stations=("ZZZZ",))
     assert (values(joined), values(joined, "mor_m")) == ([200], [120])
@@ -102,7 +103,7 @@ def test_any_text_is_read_in_time_order_or_refused(tmp_path_factory, pieces):
     path.write_bytes(f"202401312330 {FOG}=\n{''.join(pieces)}".encode())
     try:
         time_s = read_archives([path]).history.time_s.tolist()
-    except ValueError as error:
+    except UserError as error:
         assert "\n" not in str(error)
     else:
         assert time_s == sorted(set(time_s))

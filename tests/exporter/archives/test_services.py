@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from edge.errors import UserError
 from tests.exporter.archives.views import first_row, times, values
 
 IEM = "station,valid,lon,lat,tmpf,sknt,vsby,skyc1,skyl1,skyc2,skyl2,wxcodes\n"
@@ -17,7 +18,7 @@ def iem(station, *miles):
 
 
 def test_iem_without_reports_needs_its_zone(read):
-    with pytest.raises(ValueError, match="--timezone"):
+    with pytest.raises(UserError, match="--timezone"):
         read(iem("ZZZZ", "0.25"))
     archive = read("#DEBUG: Time Zone     -> America/Chicago\n" + iem("ZZZ", "0.25"))
     assert (times(archive), archive.station, archive.position()) == (
@@ -83,7 +84,7 @@ LCD = (
 
 def test_lcd_is_in_standard_time_even_in_summer(read):
     text = LCD + "0.25V,50s,30.00,SCT:04 2 BKN:07 10,-RA:02 FZ:8 FG:2 |FG:35 |,T,\n"
-    with pytest.raises(ValueError, match="local standard time"):
+    with pytest.raises(UserError, match="local standard time"):
         read(text)
     archive = read(text, timezone="America/New_York")
     assert (times(archive), archive.history.weather[0]) == (["2024-07-01 05:51"], "-RA FZFG")
@@ -96,14 +97,14 @@ def test_lcd_is_in_standard_time_even_in_summer(read):
 def test_lcd_tells_kilometres_from_miles_by_its_pressures(read):
     metric = read(LCD + "0.402,10.0,1015.9,,,,\n", timezone="UTC-5")
     assert first_row(metric) == {"visibility_m": 402, "temperature_c": 10, "pressure_hpa": 1015.9}
-    with pytest.raises(ValueError, match="miles or kilometres"):
+    with pytest.raises(UserError, match="miles or kilometres"):
         read(LCD + "0.402,10.0,,,,,\n", timezone="UTC-5")
 
 
 def test_lcd_checks_the_zone_against_the_reports_that_it_quotes(read):
     text = LCD + "0.25,50,30.00,,,,MET09 METAR KZZZ 010551Z 00000KT 1/4SM FG VV002 10/10 A3000\n"
     assert values(read(text, timezone="UTC-5"), "ceiling_m") == [60.96]
-    with pytest.raises(ValueError, match="not in UTC-4"):
+    with pytest.raises(UserError, match="not in UTC-4"):
         read(text, timezone="UTC-4")
 
 
@@ -138,7 +139,7 @@ CANADA_ROW = '"2024-07-01 00:00","9.5","27","18","0.4","100.00","Rain,Fog"\n'
     ],
 )
 def test_environment_canada(read, text):
-    with pytest.raises(ValueError, match="local standard time"):
+    with pytest.raises(UserError, match="local standard time"):
         read(text)
     archive = read(text.encode("cp1252"), timezone="America/Vancouver")
     assert (times(archive), archive.station, archive.position()) == (

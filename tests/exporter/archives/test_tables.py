@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.errors import UserError
 from edge.nowcast.history import History
 from edge.nowcast.table import write_table
 from exporter.archives.dates import read_stamp
@@ -81,7 +82,7 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, text):
     ],
 )
 def test_what_is_in_doubt_is_refused_with_its_cause(read, text, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(UserError, match=cause):
         read(text)
 
 
@@ -91,13 +92,13 @@ def test_the_date_order_can_be_given(read):
 
 def test_two_unnamed_records_of_one_period_are_not_taken_for_one_station(read):
     files = hourly("mor_m", 300), hourly("mor_m", 9000, minute=51)
-    with pytest.raises(ValueError, match="different records of one period"):
+    with pytest.raises(UserError, match="different records of one period"):
         read(*files)
     assert len(read(*files, stations=("HOME",)).history) == 96
 
 
 def test_two_positions_are_not_taken_for_one_station(read):
-    with pytest.raises(ValueError, match="one place's files"):
+    with pytest.raises(UserError, match="one place's files"):
         read("time,mor_m,latitude,longitude\n2024-01-01 00:00,80,52,6\n2024-01-01 01:00,80,42,-8\n")
 
 
@@ -114,7 +115,6 @@ def test_the_account_tells_what_was_found_and_left_out(read):
         "1, of which 0 differ",
         "outside 0 to 200000: 1, such as -9999",
         "not a number: 1, such as 'oops' on line 8",
-        "Fog episodes  2",
     ):
         assert line in str(archive.account)
 
@@ -191,5 +191,20 @@ def test_any_cells_are_read_or_refused_in_one_line(tmp_path_factory, cells):
     path.write_text(CLEAN + ",".join(cells))
     try:
         assert 1200 in values(read_archives([path]))
-    except ValueError as error:
+    except UserError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("first_s", [1_899_990_000, 1_901_010_100, 2_024_010_100, 2_200_000_000])
+@pytest.mark.parametrize("suffix", ["", "000", ".0"])
+def test_unix_times_after_2030_are_read(read, first_s, suffix):
+    times_s = [*range(first_s, first_s + 6 * 3600, 600)]
+    archive = read("time,mor_m\n" + "".join(f"{time_s}{suffix},800\n" for time_s in times_s))
+    assert archive.history.time_s.tolist() == times_s
+
+
+def test_ten_digits_that_are_dates_and_hours_stay_so(read):
+    archive = read("time,mor_m\n2024010100,800\n2024010101,800\n")
+    assert archive.history.time_s.tolist() == [1_704_067_200, 1_704_070_800]
+    with pytest.raises(UserError, match="Unix time or YYYYMMDDHH"):
+        read("time,mor_m\n1901010300,800\n1901010900,800\n")

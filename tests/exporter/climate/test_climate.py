@@ -5,12 +5,15 @@ import pytest
 from click.testing import CliRunner
 from scipy.signal import lfilter
 
+from edge.nowcast.alerts.tracker import AlertSettings
 from edge.nowcast.history import History
 from edge.nowcast.table import write_table
 from exporter.cli import main
 from exporter.climate import conditions, episodes, fluctuation, frequency, roses
-from exporter.climate.record import Record
+from exporter.climate.record import ClimateRecord
 from exporter.climate.transitions import Transitions, count_transitions
+from exporter.evaluation.verification.alerts import AlertHindcast
+from tests.exporter.evaluation.hindcasts import make_hindcast
 from tests.support.weather import LATITUDE, LONGITUDE, simulated_history, with_drifting_fog
 
 NEW_YEAR_S = 1_420_070_400  # 2015
@@ -23,7 +26,7 @@ def hourly(visibility_m, weather=None, **columns):
 
 
 def record_of(history):
-    return Record(history, "vis_lt_1000", (LATITUDE, LONGITUDE))
+    return ClimateRecord(history, "vis_lt_1000", (LATITUDE, LONGITUDE))
 
 
 def power_law_noise(exponent, length=2**16):
@@ -130,7 +133,7 @@ def test_episodes_are_typed_by_their_onset():
         "Radiation": [3],
         "Advection": [4],
     }
-    assert {kind.name: kind.hours for kind in episodes.reported_kinds(record)} == {
+    assert {kind.name: kind.hours for kind in episodes.reported_types(record)} == {
         "FG": 1,
         "FZFG": 1,
         "BCFG": 1,
@@ -170,6 +173,22 @@ def climate(history, tmp_path, *options, name="site.csv"):
     return result, page
 
 
+def test_the_account_the_report_and_verification_count_the_same_fogs(tmp_path):
+    minutes = np.array([0, 60, 120, 180, 240, 360, 420, 480, 484, 488, *range(540, 3000, 60)])
+    # A break of two hours, a missing report within fog, and a fog that only a special report saw.
+    metres = np.where(np.isin(minutes, [60, 240, 360, 484]), 200.0, 9000)
+    history = History(NEW_YEAR_S + 60 * minutes, {"visibility_m": metres})
+    result, page = climate(history, tmp_path)
+    assert "Fog episodes  3 " in result.stderr
+    assert re.search(r"Episodes(<[^>]*>|\s)+3<", page)
+    assert episodes.lengths_h(record := record_of(history), record.fog_events) == pytest.approx(
+        [1, 3, 4 / 60]
+    )
+    hindcast = make_hindcast(metres, np.zeros(len(metres)), time_s=history.time_s)
+    assert len(AlertHindcast(hindcast, AlertSettings()).fog_events) == 3
+
+
+@pytest.mark.slow
 def test_a_full_archive_gives_every_figure_and_a_name_stays_text(tmp_path):
     history = simulated_history(45)
     history.columns["camera_minimum_m"] = np.minimum(

@@ -8,7 +8,7 @@ from exporter.dataset.outages import outage_masks
 from exporter.dataset.resolution import basis_of, describe
 from exporter.training.calibration import calibrate, decision_threshold
 from exporter.training.chain_fitting import fit_chain
-from tests.exporter.training.conftest import site_of
+from tests.support.training_sites import site_of
 from tests.support.weather import START_S, simulated_history, steady_history
 
 
@@ -17,7 +17,7 @@ def cases_of(history, leads_min, events=("vis_le_300", "vis_lt_1000")):
 
 
 def test_an_outcome_is_the_observation_one_lead_later_or_unknown():
-    minutes, metres = np.array([(0, 5000), (60, 300), (122, 1000), (240, 999), (300, np.nan)]).T
+    minutes, metres = np.array([(0, 5000), (60, 300), (121, 1000), (240, 999), (300, np.nan)]).T
     cases = cases_of(History(START_S + 60 * minutes.astype(np.int64), {"mor_m": metres}), [60, 120])
     np.testing.assert_array_equal(cases.outcomes_of([("vis_le_300", 60)])[:, 0], [1, 0, np.nan, np.nan])
     np.testing.assert_array_equal(cases.outcomes_of([("vis_lt_1000", 120)])[:, 0], [0, np.nan, 1, np.nan])

@@ -8,18 +8,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from edge.errors import UserError
+from edge.nowcast.events import parse_event
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import Contingency
 from edge.nowcast.table import write_table
 from exporter.cli import main
 from exporter.commands.compare import compare
+from exporter.evaluation.bootstrap import DayBootstrap
 from exporter.evaluation.comparison.classes import confusion
 from exporter.evaluation.comparison.comparing import compare_entries
 from exporter.evaluation.comparison.entries import STUDIES, parse_entries
 from exporter.evaluation.comparison.estimates import corrected_with_hindsight, errors
 from exporter.evaluation.comparison.experiment import set_up
 from exporter.evaluation.comparison.protocols import Protocol, measure_optimism_bias, run_split
+from exporter.evaluation.comparison.ranking import rank
 from exporter.evaluation.comparison.runs import run_in_time_order
+from exporter.evaluation.target_scores import score_target
+from exporter.evaluation.verification.result import run_hindcast
 from exporter.methods.table import METHODS
 from exporter.training.trainer import train_site
 from tests.support.training_sites import hourly_reports, site_of, with_columns
@@ -53,16 +59,21 @@ def compared(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 def test_one_ranking_holds_every_entry_on_the_same_rows(compared):
     text, result, _ = compared
     names = [row["name"] for row in result["ranking"]]
+    assert {"modelled_cells", "cells"} < set(result["ranking"][0])
+    assert "flattery" in result["protocols"][0]
+    assert result["ranked_cells"] == 2
     assert set(names) == {"blend", "persistence", "fallback chain", "lda", "lda:pca=true", "forest:trees=5"}
     csi = [row["csi"]["value"] for row in result["ranking"]]
     assert csi == sorted(csi, reverse=True)
     assert {row["cells"][1]["cases"] for row in result["ranking"]} == {20 * 24 - 2}
-    assert all(line.startswith(name) for line, name in zip(text.splitlines()[2:], names, strict=False))
+    assert [line.split("  ")[0] for line in text.splitlines()[2 : 2 + len(names)]] == names
 
 
+@pytest.mark.slow
 def test_the_scores_are_those_of_a_bundle_trained_before_the_split(compared):
     rows = {row["name"]: row for row in compared[1]["ranking"]}
     recipe = parse_entries(["lda"])[1].recipe(events=("vis_lt_1000", "vis_lt_5000"), leads_min=(0, 120))
@@ -74,6 +85,7 @@ def test_the_scores_are_those_of_a_bundle_trained_before_the_split(compared):
         assert rows[name]["csi"]["value"] == pytest.approx(np.mean(csi))
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_keeps_names_as_text(compared):
     _, result, page = compared
     assert "&lt;b&gt;site.csv" in page
@@ -94,7 +106,7 @@ def test_nothing_after_the_split_reaches_a_model():
     np.testing.assert_equal(forecasts(HISTORY), forecasts(with_columns(HISTORY, visibility_m=changed)))
 
 
-def test_shuffling_flatters_a_method_that_only_remembers():
+def test_shuffling_favours_a_method_that_only_remembers():
     experiment = set_up(site_of(simulated_history(30)), None, ["vis_lt_1000"], [360])
     entry = parse_entries(["knn:neighbours=1,balance=none"])[1]
     protocol = Protocol("random", 3)
@@ -122,7 +134,30 @@ def test_a_method_that_cannot_run_is_named_and_the_others_go_on(monkeypatch):
     assert "tree:gate=poprad" in [row.name for row in result.ranking]
 
 
-def test_every_papers_line_up_is_valid():
+def test_a_bug_in_a_method_is_not_reported_as_a_method_left_out(monkeypatch):
+    def fit(task):
+        raise ValueError("shapes differ")
+
+    monkeypatch.setitem(METHODS, "blend", replace(METHODS["markov"], settings={}))
+    monkeypatch.setitem(METHODS, "lda", replace(METHODS["lda"], fit=fit))
+    experiment = set_up(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [60])
+    with pytest.raises(ValueError, match="shapes differ"):
+        compare_entries(experiment, parse_entries(["lda"]), jobs=1)
+
+
+def test_compare_and_verify_give_a_bundle_the_same_scores():
+    experiment = set_up(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [120])
+    entry = parse_entries(["lda"])[1]
+    ranking = rank(experiment, [run_in_time_order(entry, experiment, False)])
+    compared = next(row for row in ranking if row.name == "lda")
+    bundle = train_site(experiment.past, entry.recipe(events=("vis_lt_1000",), leads_min=(120,))).bundle()
+    hindcast = run_hindcast(Nowcaster(bundle, LATITUDE, LONGITUDE), HISTORY, LONGITUDE, SPLIT_S)
+    verified = score_target(hindcast, parse_event("vis_lt_1000"), 120, DayBootstrap(hindcast.days))
+    assert (verified.cases, verified.events) == (compared.targets[0].cases, compared.targets[0].events)
+    assert verified.scores["model"].csi.value == compared.csi.value > 0
+
+
+def test_every_papers_list_of_methods_is_valid():
     (option,) = (parameter for parameter in compare.params if parameter.name == "paper")
     sizes = {paper: len(parse_entries(STUDIES[paper].methods)) - 1 for paper in option.type.choices}
     assert sizes == {"poprad": 24, "valladolid": 16, "chengdu": 12, "sofia": 4, "halifax": 1}
@@ -173,7 +208,7 @@ def test_a_mistake_is_one_line_and_writes_nothing(tmp_path, options, words):
 def test_an_entry_is_refused_or_its_name_gives_it_back(words):
     try:
         entries = parse_entries(["tree:" + "".join(words)])
-    except ValueError as mistake:
+    except UserError as mistake:
         assert "\n" not in str(mistake)
     else:
         assert parse_entries([entries[1].name]) == entries

@@ -66,7 +66,7 @@ def test_the_fit_narrows_the_width_that_matters():
     assert idle < 1
 
 
-def test_the_trial_says_what_the_box_says_knowing_only_the_past(reports, members):
+def test_the_hindcast_says_what_the_box_says_knowing_only_the_past(reports, members):
     library = unpack_library(members.get)
     until_s = SPLIT_S + 4 * 86_400
     hindcast = run_outlook_hindcast(
@@ -172,6 +172,7 @@ def test_a_site_where_nothing_ever_happens_keeps_the_starting_widths(reports):
     assert fitted.elements == unfitted_library(fine, *POSITION).elements
 
 
+@pytest.mark.slow
 def test_it_beats_persistence_at_santiago(data_dir):
     history = read_archives([data_dir / "archives" / "lest_2018-2021.metar.txt.xz"]).history
     split_s, position = 1_609_459_200, (42.896, -8.415)

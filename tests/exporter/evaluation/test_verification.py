@@ -4,39 +4,16 @@ import numpy as np
 import pytest
 
 from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker, CameraEvidence
-from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Forecast, Nowcast
-from edge.nowcast.history import History
-from edge.nowcast.model.forecaster import MODEL, Predictions
 from exporter.dataset.fog_events import find_fog_events
 from exporter.evaluation.bootstrap import DayBootstrap, estimate
-from exporter.evaluation.hindcast import Hindcast
 from exporter.evaluation.target_scores import score_target
 from exporter.evaluation.verification.alerts import RANKS, AlertHindcast
 from exporter.evaluation.verification.clearing import score_clearing
 from exporter.evaluation.verification.ranges import score_ranges
+from tests.exporter.evaluation.hindcasts import FOG, LEADS_MIN, make_hindcast
 
-FOG = parse_event("vis_le_300")
 SETTINGS = AlertSettings(watch_fraction=0.25, warning_fraction=1)
-LEADS_MIN = (10, 30, 60, 120)
-
-
-def make_hindcast(metres, chance, start=0, step_s=600, time_s=None, quantiles_m=(1, 1, 1), **columns):
-    """`chance` is by row, or by row and lead. A warning takes 0.4."""
-    time_s = np.arange(len(metres)) * step_s if time_s is None else np.asarray(time_s)
-    probability = (np.reshape(chance, (len(metres), 1, -1)) * np.ones(len(LEADS_MIN)))[start:]
-    predictions = Predictions(
-        time_s[start:],
-        (FOG.name,),
-        LEADS_MIN,
-        probability,
-        probability >= 0.4,
-        np.full(probability.shape, MODEL, np.int8),
-        np.full((1, len(LEADS_MIN)), 0.4),
-        np.broadcast_to(quantiles_m, (len(probability), len(LEADS_MIN), 3)),
-    )
-    history = History(time_s, {"mor_m": np.array(metres, float), **columns})
-    return Hindcast(history, start, predictions, "mor_m", 0)
 
 
 def random_fog(rows, seed=0):
@@ -110,16 +87,16 @@ def test_day_intervals_cover_the_truth_though_rows_within_a_day_agree():
     assert 180 <= covered < 200
 
 
-def test_spells_bridge_short_breaks_and_know_what_was_not_seen():
+def test_fog_events_bridge_short_breaks_and_know_what_was_not_seen():
     minutes = np.array([0, 10, 20, 30, 40, 100, 110, 120, 500, 510])
     fog = np.array([1, 0, 1, 0, 0, 0, 1, 1, 1, 0], bool)
-    fog_events = find_fog_events(60 * minutes, fog, np.ones(10, bool), 3600)
+    fog_events = find_fog_events(60 * minutes, fog, np.ones(10, bool))
     assert (fog_events.first.tolist(), fog_events.last.tolist()) == ([0, 6, 8], [2, 7, 8])
     assert fog_events.onset_seen.tolist() == [False, True, False]
     assert fog_events.ending_seen.tolist() == [True, False, True]
 
 
-def test_episodes_are_counted_as_the_tower_lives_them():
+def test_alert_episodes_notice_and_misses_are_counted():
     metres, chance = np.full(432, 9000), np.zeros(432)
     metres[50:60] = metres[200:230] = 100
     chance[46:60], chance[49] = 0.2, 0.5  # a watch 40 minutes ahead, and a warning 10
@@ -141,7 +118,7 @@ def test_episodes_are_counted_as_the_tower_lives_them():
     assert [(miss.onset.timestamp(), miss.duration_min) for miss in scores.worst_misses] == [(200 * 600, 300)]
 
 
-def test_the_timeline_is_what_the_box_would_have_published():
+def test_the_alert_levels_are_what_the_box_would_have_published():
     random = np.random.default_rng(3)
     metres = random_fog(600)
     camera_m = random.choice([np.nan, 500, 6000], 600, p=[0.8, 0.03, 0.17])

@@ -63,6 +63,7 @@ def verified(bundle, tmp_path_factory):
 def test_the_period_starts_where_training_ends(verified):
     _, result, _, text = verified
     assert result["independent"]
+    assert result["summary"]["cells"] > 0 < result["alerts"]["watch"]["standing_share"]
     assert datetime.fromisoformat(result["first"]).timestamp() == TRAINED_UNTIL_S
     assert "Not an independent" not in text
 
@@ -89,6 +90,7 @@ def test_importance_finds_what_the_simulated_fog_depends_on(verified):
     assert rise["Sun, hour and season"]["360"] > 0.05 > abs(rise["Pressure"]["10"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 420])
 def test_the_report_stands_alone_and_names_stay_text(verified, page, width):  # noqa: F811
     requests = []
@@ -149,12 +151,25 @@ def test_a_mistake_is_one_line_and_writes_nothing(bundle, tmp_path, monkeypatch,
     assert list(tmp_path.iterdir()) == [archive]
 
 
+def test_lead_zero_is_scored_but_stays_out_of_the_summary(tmp_path):
+    history = as_hourly_reports(simulated_history(30))
+    archive, trained = save(history, tmp_path / "site.csv"), tmp_path / "site.fogmodel"
+    options = "--method=lda", "--no-starter", "--event=vis_lt_1000", "--lead=0", "--lead=55", "--lead=60"
+    assert run("train", archive, *POSITION, *options, "--out", trained).exit_code == 0
+    result, _, _ = verify(trained, archive, "--from", "2020-01-01")
+    assert load_bundle(trained).manifest.own_leads_min == (0, 60)
+    assert [(cell["lead_min"], cell["cases"]) for cell in result["cells"]] == [(0, 720), (60, 719)]
+    assert (result["unverified_leads_min"], result["summary"]["cells"]) == ([55], 1)
+    assert result["alerts"]["settings"]["max_lead_min"] == 60
+
+
 def test_observations_that_never_pair_are_refused(tmp_path):
     archive = save(simulated_history(30, step_min=720), tmp_path / "sparse.csv")
     result = run("verify", "starter", archive, *POSITION, "--out", tmp_path / "report.html")
     assert "720 min apart" in result.stderr.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_santiago_agrees_with_an_independent_count(data_dir, tmp_path):
     archive = tmp_path / "lest.metar.txt.xz"
     archive.symlink_to(data_dir / "archives" / "lest_2018-2021.metar.txt.xz")
