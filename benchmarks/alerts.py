@@ -48,7 +48,7 @@ def line(rows: list[list[float]]) -> str:
 
 
 def tier_figures(alerts: AlertHindcast, tier: str) -> list[float]:
-    return figures(alerts.score_tier(alerts.timeline, tier, DayBootstrap(alerts.hindcast.days)))
+    return figures(alerts.score_tier(alerts.levels, tier, DayBootstrap(alerts.hindcast.days)))
 
 
 def out_of_fold(name: str) -> Hindcast:

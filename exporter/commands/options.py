@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from edge.command_line import NumberRange
+
 if TYPE_CHECKING:
     from exporter.archives.reading import Archive
 
@@ -86,5 +88,5 @@ def position_options(command: Command) -> Command:
     """Add --latitude and --longitude, which are None when left out; see `Archive.position`."""
     for name, limit, sense in (("--longitude", 180, "east"), ("--latitude", 90, "north")):
         explanation = f"Degrees {sense}. Needed unless the archive gives it."
-        command = click.option(name, type=click.FloatRange(-limit, limit), help=explanation)(command)
+        command = click.option(name, type=NumberRange(-limit, limit), help=explanation)(command)
     return command

@@ -67,7 +67,10 @@ def write_hindcast(nowcaster: Nowcaster, history: History, rows: Rows, file: Bin
 
 
 def _as_csv(predictions: Predictions) -> bytes:
-    """Millions of lines, so they are laid out as fixed-width fields whose padding is then dropped."""
+    """Lays the lines out as fixed-width fields, and then drops the padding.
+
+    There are millions, and formatting each in Python takes five times as long: longer than forecasting it.
+    """
     targets = np.array(
         [f"Z,{event},{lead}," for event in predictions.events for lead in predictions.leads_min], "S"
     )

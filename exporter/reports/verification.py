@@ -27,7 +27,7 @@ def verification_page(result: Verification, alerts: AlertHindcast) -> str:
         forecaster_names=plots.NAMES,
         event_words=lambda name: event_words(parse_event(name)),
         duration_words=duration_words,
-        alert_lead_min=alerts.subject.leads_min[-1],
+        alert_lead_min=alerts.target.leads_min[-1],
         least_event_days=LEAST_EVENT_DAYS,
         least_notice_min=LEAST_NOTICE_MIN,
         event_plots={

@@ -185,11 +185,11 @@ def misses(worst: list[Miss], alerts: AlertHindcast) -> Figure:
 
 
 def _miss(axes: Axes, miss: Miss, alerts: AlertHindcast) -> None:
-    hindcast, lead_min = alerts.hindcast, alerts.subject.leads_min[-1]
+    hindcast, lead_min = alerts.hindcast, alerts.target.leads_min[-1]
     onset_s = miss.onset.timestamp()
     span_s = onset_s - 3600 * _HOURS_BEFORE, onset_s + 3600 * _HOURS_AFTER
     rows = slice(*np.searchsorted(hindcast.time_s, (span_s[0], span_s[1] + 1)))
-    time_s, rank = hindcast.time_s[rows], alerts.timeline.rank[rows]
+    time_s, rank = hindcast.time_s[rows], alerts.levels.rank[rows]
     axes.plot(time_s, np.clip(alerts.metres[rows], 40, 10_000), ".-", color=INK, label="Observed")
     axes.axhline(alerts.event.threshold_m, color=RED, linewidth=0.9, linestyle="--", label="Threshold")
     widths_s = np.minimum(np.diff(time_s, append=time_s[-1] + hindcast.cadence_s), hindcast.longest_gap_s)
@@ -206,7 +206,7 @@ def _miss(axes: Axes, miss: Miss, alerts: AlertHindcast) -> None:
     lasted = f"{miss.duration_min} min" if miss.duration_min < 120 else f"{miss.duration_min / 60:.0f} h"
     axes.set_title(f"{miss.onset:%Y-%m-%d %H:%M}: {lasted}, down to {miss.lowest_m:.0f} m")
     chance = axes.twinx()
-    probability = hindcast.probability(alerts.subject.event, lead_min)[rows]
+    probability = hindcast.probability(alerts.target.event, lead_min)[rows]
     chance.plot(time_s, probability, color=BLUE, label=f"Chance of it {duration_words(lead_min)} later")
     chance.set_ylim(0, 1.12)
     chance.set_yticks((0, 0.5, 1), ("0", "50 %", "100 %"), color=BLUE)

@@ -10,7 +10,7 @@ from msgspec import Struct, ValidationError, convert, structs
 from numpy.typing import NDArray
 
 from edge.errors import UserError
-from edge.nowcast.alerts.selection import Subject, choose_subject
+from edge.nowcast.alerts.selection import AlertTarget, choose_target
 from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker, CameraEvidence, urgency
 from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats, Times
@@ -90,11 +90,11 @@ class AlertHindcast:
                 "the archive has no RVR: give one with an rvr_m column, or an --event on visibility"
             )
         predictions = hindcast.predictions
-        self.subject: Subject = choose_subject(
+        self.target: AlertTarget = choose_target(
             self.event, settings.max_lead_min, predictions.events, predictions.leads_min
         )
-        event = predictions.events.index(self.subject.event)
-        leads = [predictions.leads_min.index(lead_min) for lead_min in self.subject.leads_min]
+        event = predictions.events.index(self.target.event)
+        leads = [predictions.leads_min.index(lead_min) for lead_min in self.target.leads_min]
         self.urgency: Floats = urgency(
             predictions.probability[:, event, leads],
             predictions.thresholds[event, leads],
@@ -108,7 +108,7 @@ class AlertHindcast:
         self._duration_s = (
             np.where(self._gaps_s > hindcast.longest_gap_s, hindcast.cadence_s, self._gaps_s) * known
         )
-        self.timeline = self.run(settings, self.urgency)
+        self.levels = self.run(settings, self.urgency)
 
     def run(self, settings: AlertSettings, urgencies: Floats, with_camera: bool = True) -> AlertLevels:
         history, tracker = self.hindcast.history.rows(self.hindcast.period), AlertTracker(settings)
@@ -155,15 +155,15 @@ class AlertHindcast:
         )
 
     def _onset_score(self, in_force: NDArray[np.bool_]) -> float:
-        lead_min = self.subject.leads_min[-1]
-        if lead_min not in self.hindcast.later_rows or self.subject.event != self.event.name:
+        lead_min = self.target.leads_min[-1]
+        if lead_min not in self.hindcast.later_rows or self.target.event != self.event.name:
             return math.nan
         pairs, _ = self.hindcast.pairs(self.event, lead_min)
         rows = pairs.rows[pairs.observed & ~pairs.now]
         return float(ratio(in_force[rows].sum(), len(rows)))
 
     def score(self, bootstrap: DayBootstrap) -> AlertScores:
-        watch = self.score_tier(self.timeline, "watch", bootstrap)
+        watch = self.score_tier(self.levels, "watch", bootstrap)
         by_fraction = {self.settings.watch_fraction: watch}
         for fraction in set(_WATCH_FRACTIONS) - set(by_fraction):
             levels = self.run(structs.replace(self.settings, watch_fraction=fraction), self.urgency)
@@ -179,11 +179,11 @@ class AlertHindcast:
         }
         return AlertScores(
             settings=self.settings,
-            note=self.subject.note,
+            note=self.target.note,
             months=float(self._duration_s.sum() / _MONTH_S),
             onsets=len(self.onsets),
             watch=watch,
-            warning=self.score_tier(self.timeline, "warning", bootstrap),
+            warning=self.score_tier(self.levels, "warning", bootstrap),
             by_watch_fraction=dict(sorted(by_fraction.items())),
             by_mist_limit_m=by_limit,
             worst_misses=self._worst_misses(),
@@ -191,7 +191,7 @@ class AlertHindcast:
 
     def _worst_misses(self) -> list[Miss]:
         """The longest fogs that came without a watch."""
-        missed = self.notice_min(self.timeline, "watch") < LEAST_NOTICE_MIN
+        missed = self.notice_min(self.levels, "watch") < LEAST_NOTICE_MIN
         time_s, lasts = self.hindcast.time_s, self.fog_events.last[self.fog_events.onset_seen]
         misses = [
             Miss(

@@ -39,7 +39,7 @@ class ClearingScores(Struct, frozen=True):
 
 
 def score_clearing(alerts: AlertHindcast) -> ClearingScores:
-    hindcast, event, chances = alerts.hindcast, parse_event(alerts.subject.event), []
+    hindcast, event, chances = alerts.hindcast, parse_event(alerts.target.event), []
     for lead_min in filter(None, hindcast.later_rows):
         pairs, past = hindcast.pairs(event, lead_min)
         pairs = pairs.where(pairs.now)
@@ -79,7 +79,7 @@ def _score_time(alerts: AlertHindcast) -> TimeScores | None:
         return None
     usual_min = np.median(left_min[past] if hindcast.has_past and past.any() else left_min)
     chances = predictions.probability[
-        rows[scored] - hindcast.start, predictions.events.index(alerts.subject.event)
+        rows[scored] - hindcast.start, predictions.events.index(alerts.target.event)
     ]
     tracker, likely_min = ClearingTracker(), []
     for time_s, row in zip(hindcast.history.time_s[rows[scored]].tolist(), chances.tolist(), strict=True):

@@ -181,9 +181,8 @@ def test_the_account_the_report_and_verification_count_the_same_fogs(tmp_path):
     result, page = climate(history, tmp_path)
     assert "Fog episodes  3 " in result.stderr
     assert re.search(r"Episodes(<[^>]*>|\s)+3<", page)
-    assert episodes.lengths_h(record := record_of(history), record.fog_events) == pytest.approx(
-        [1, 3, 4 / 60]
-    )
+    record = record_of(history)
+    assert episodes.lengths_h(record, record.fog_events) == pytest.approx([1, 3, 4 / 60])
     hindcast = make_hindcast(metres, np.zeros(len(metres)), time_s=history.time_s)
     assert len(AlertHindcast(hindcast, AlertSettings()).fog_events) == 3
 

@@ -134,7 +134,7 @@ def test_the_alert_levels_are_what_the_box_would_have_published():
         camera = CameraEvidence(500, "N") if camera_m[row] == 500 else None
         alert = tracker.update(hindcast.history.rows(slice(row + 1)), Nowcast("mor_m", forecasts, []), camera)
         ranks.append(RANKS[alert.level])
-    assert AlertHindcast(hindcast, SETTINGS).timeline.rank.tolist() == ranks
+    assert AlertHindcast(hindcast, SETTINGS).levels.rank.tolist() == ranks
     assert set(ranks) == {0, 1, 2, 3}
 
 
