@@ -8,6 +8,9 @@ import click
 from edge.clock import Clock
 from edge.command_line import UTC_TIME, NumberRange
 from edge.commands.options import config_option
+from edge.errors import UserError
+
+_LATEST_S = 9_972_028_800  # 2286-01-01
 
 
 @click.command()
@@ -20,7 +23,7 @@ from edge.commands.options import config_option
 )
 @click.option(
     "--clock-anchor",
-    type=NumberRange(0, 1e10),
+    type=NumberRange(0, _LATEST_S),
     metavar="EPOCH",
     help="The system time of its start, as `play` prints it.",
 )
@@ -28,6 +31,8 @@ def run(
     config_path: Path, clock_start: float | None, clock_speed: float | None, clock_anchor: float | None
 ) -> None:
     """Read the sensors and publish over MQTT until stopped. SIGHUP reloads the configuration."""
+    if clock_start is not None and not 0 <= clock_start < _LATEST_S:
+        raise UserError("--clock-start must lie in the years 1970 to 2285")
     from edge.service.daemon import serve
 
     # The journal stamps each line itself.

@@ -176,7 +176,7 @@ def test_a_box_without_a_pattern_is_never_judged(tmp_path):
     assert (result.visibility_m, result.bound, result.landmarks[-1].state) == (10_000, "at_least", "unknown")
 
 
-def test_the_pictures_show_each_verdict_in_its_colour(judge):
+def test_the_pictures_show_each_state_in_its_colour(judge):
     frame = SCENE.render(500)
     result, small = judge.measure_and_annotate(frame, DAY)
     assert result == judge.measure(frame, DAY)
@@ -215,8 +215,8 @@ def test_a_night_without_any_light_is_not_fog(judge):
 
 def test_something_near_in_the_farthest_box_does_not_clear_the_fog(tmp_path):
     view = SCENE.view("N", tmp_path)
-    marks = [*view.landmark[1:6], view.landmark[7], replace(view.landmark[0], distance_m=9000)]
-    result = ViewAnalyser(replace(view, landmark=marks), VisionSettings()).measure(SCENE.render(900), DAY)
+    landmarks = [*view.landmark[1:6], view.landmark[7], replace(view.landmark[0], distance_m=9000)]
+    result = ViewAnalyser(replace(view, landmark=landmarks), VisionSettings()).measure(SCENE.render(900), DAY)
     assert result.limits_m == (650, 1600)
     assert "nearer" in result.landmarks[-1].reason
 

@@ -61,6 +61,7 @@ def test_a_mistake_is_named(tmp_path, text, cause):
 def test_a_mistake_ends_in_one_line(tmp_path):
     result = fogwatch("run", "--config", write_site(tmp_path, more="colour = 1"))
     assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
+    assert "unknown key `colour`" in result.stderr
 
 
 @given(st.integers(0, 120), st.integers(0, 9), st.binary(max_size=6))

@@ -48,6 +48,13 @@ def test_what_cannot_be_trusted_is_refused(feed, payload, retained, reason):
     assert decode_feed(feed, payload, retained, MIDNIGHT_S).reason == reason
 
 
+@given(st.integers(0, 39), st.integers(0, 29), st.integers(0, 59))
+def test_a_metar_of_any_time_is_recent_or_rejected(day, hour, minute):
+    report = f"LEST {day:02}{hour:02}{minute:02}Z 00000KT 0200 FG 05/05 Q1020"
+    decoded = decode_feed(METAR, report, False, MIDNIGHT_S)
+    assert isinstance(decoded, Rejected) or MIDNIGHT_S - 5400 < decoded[0] <= MIDNIGHT_S
+
+
 @given(
     st.sampled_from([JSON, METAR, LIGHTS]),
     st.text() | st.from_regex(r'\{"(time|humidity_pct)": ?-?[0-9e.]+\}'),
@@ -127,7 +134,7 @@ def test_a_message_that_is_stale_on_arrival_gives_no_value(tmp_path):
     assert observation["time"] == "2024-01-01T00:10:00Z"
 
 
-def test_a_message_sent_twice_does_not_hide_the_rhythm(tmp_path):
+def test_a_message_sent_twice_does_not_hide_the_interval(tmp_path):
     bench = Bench(write_site(tmp_path, [], AWOS))
     for _ in range(4):
         bench.wait(300)

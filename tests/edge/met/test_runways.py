@@ -3,6 +3,7 @@ import math
 import msgspec
 import pytest
 
+from edge.errors import UserError
 from edge.met.runways import OperationsSettings, RunwayMonitor, RunwaySettings
 from edge.met.rvr import Lights
 
@@ -190,5 +191,5 @@ def test_mistakes_in_a_runway(settings, complaint):
 
 
 def test_limits_must_be_in_order():
-    with pytest.raises(ValueError, match=r"prepare_rvr_m .800. must not be under lvp_rvr_m .900."):
+    with pytest.raises(UserError, match=r"prepare_rvr_m .800. must not be under lvp_rvr_m .900."):
         OperationsSettings(lvp_rvr_m=900)

@@ -111,6 +111,7 @@ def test_endless_input_takes_bounded_memory(settings):
     assert peak < 150_000
 
 
+@pytest.mark.slow
 @hypothesis_settings(max_examples=1000)
 @given(
     st.sampled_from(VARIANTS),
