@@ -15,7 +15,7 @@ from benchmarks.results import Result, show
 from benchmarks.splits import SPLITS, before, load
 from edge.met import sun
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
-from edge.nowcast.features import catalogue as table
+from edge.nowcast.features import catalogue
 from edge.nowcast.features.resolution import SERIES, ObservationResolution, present
 from edge.nowcast.history import History
 from edge.nowcast.nowcaster import Nowcaster
@@ -57,17 +57,17 @@ def with_pandas(history: History, site: SiteHistory, models: Sequence[Model]) ->
         times = frame.index[-1] - pd.to_timedelta(list(lags_min), "min")
         return frame.reindex(times, method="nearest").set_axis(list(lags_min))
 
-    hourly, recent = ago([60 * hours for hours in table.HOUR_LAGS]), ago(range(0, 60, 10))
-    past = ago(sorted({lag_min for _, lag_min in table.CHANGES + table.LAGS}))
+    hourly, recent = ago([60 * hours for hours in catalogue.HOUR_LAGS]), ago(range(0, 60, 10))
+    past = ago(sorted({lag_min for _, lag_min in catalogue.CHANGES + catalogue.LAGS}))
     now = frame.iloc[-1]
     row = now.to_dict() | {"latest_visibility_m": history.columns["mor_m"][-1]}
-    row |= {f"{name}_change_{lag}min": now[name] - past[name][lag] for name, lag in table.CHANGES}
-    row |= {f"{name}_lag_{lag}min": past[name][lag] for name, lag in table.LAGS}
-    row |= {f"{name}_{how}_{h}h": hourly[name].loc[: 60 * h].agg(how) for name, how, h in table.WINDOWS}
-    row |= {f"{name}_{how}_50min": recent[name].agg(how) for name, how in table.RECENT}
-    valid_s = history.time_s[-1] + 60.0 * np.array(table.SUN_LEADS_MIN)
+    row |= {f"{name}_change_{lag}min": now[name] - past[name][lag] for name, lag in catalogue.CHANGES}
+    row |= {f"{name}_lag_{lag}min": past[name][lag] for name, lag in catalogue.LAGS}
+    row |= {f"{name}_{how}_{h}h": hourly[name].loc[: 60 * h].agg(how) for name, how, h in catalogue.WINDOWS}
+    row |= {f"{name}_{how}_50min": recent[name].agg(how) for name, how in catalogue.RECENT}
+    valid_s = history.time_s[-1] + 60.0 * np.array(catalogue.SUN_LEADS_MIN)
     row |= dict(
-        zip(table.SUN_ELEVATIONS, sun.elevation_deg(valid_s, site.latitude, site.longitude), strict=True)
+        zip(catalogue.SUN_ELEVATIONS, sun.elevation_deg(valid_s, site.latitude, site.longitude), strict=True)
     )
     features = pd.DataFrame([row])
     for model in models:

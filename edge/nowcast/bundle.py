@@ -46,6 +46,7 @@ class Bundle:
     """It keeps the file's bytes, so replacing the file does not disturb it."""
 
     def __init__(self, content: bytes, with_graphs: bool = True) -> None:
+        self.content = content
         self.id = hashlib.sha256(content).hexdigest()[:12]
         self.size_bytes = len(content)
         self.scorer: Scorer | None = None

@@ -11,6 +11,7 @@ from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
 from edge.nowcast.history import History, Times
+from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
 
 _BATCH_ROWS = 2048
@@ -29,7 +30,7 @@ class Nowcaster:
         self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
 
     def features(self, history: History, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
-        """[row, feature] in the order of `feature_table.FEATURES`."""
+        """[row, feature] in the order of `catalogue.FEATURES`."""
         return compute_features(history, rows, self._resolution, *self._position, clock_trusted)
 
     def predict_features(self, time_s: Times, features: Singles) -> Predictions:
@@ -43,9 +44,7 @@ class Nowcaster:
         rows = np.arange(len(history)) if rows is None else rows
         parts = [
             self.predict_features(history.time_s[batch], self.features(history, batch, clock_trusted))
-            for batch in (
-                rows[first : first + _BATCH_ROWS] for first in range(0, len(rows) or 1, _BATCH_ROWS)
-            )
+            for batch in batches(rows, _BATCH_ROWS)
         ]
         if len(parts) == 1:
             return parts[0]

@@ -27,8 +27,8 @@ def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> 
     """
     from edge.nowcast.bundle import STARTER_PATH
     from exporter.output import atomic_output
-    from exporter.training.pretrained import EDITIONS
-    from exporter.training.starter import PooledSite, build_editions
+    from exporter.training.pretrained import STARTERS_FOLDER
+    from exporter.training.starter import PooledSite, build_starters
     from exporter.training.starter_sites import SITES_PATH, listed_sites
 
     if sites and not out:
@@ -37,8 +37,8 @@ def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> 
     if out:
         out.mkdir(parents=True, exist_ok=True)
     pool = [PooledSite.of(site.read(archives), site.weight) for site in listed.values()]
-    for name, content in build_editions(pool, seed).items():
-        path = (out or (STARTER_PATH.parent if name == "starter" else EDITIONS)) / f"{name}.fogmodel"
+    for name, content in build_starters(pool, seed).items():
+        path = (out or (STARTER_PATH.parent if name == "starter" else STARTERS_FOLDER)) / f"{name}.fogmodel"
         with atomic_output(path) as draft:
             draft.write_bytes(content)
         click.echo(f"Wrote {path} ({len(content) / 1e6:.1f} MB)", err=True)

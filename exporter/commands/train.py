@@ -44,7 +44,9 @@ if TYPE_CHECKING:
     help="learned (the default), none, poprad, or limits like humidity=85,wind=7,temperature=-14..16.",
 )
 @click.option(
-    "--starter/--no-starter", default=True, help="Whether to lean on the starter model. On by default."
+    "--starter/--no-starter",
+    default=True,
+    help="Whether to start from the pretrained starter model. On by default.",
 )
 @click.option("--seed", type=click.IntRange(0, 10**8), default=0, help="The same seed gives the same file.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The .fogmodel file to write.")
@@ -65,14 +67,14 @@ def train(
     out: Path,
 ) -> None:
     """Train a site's model on its archives, and print its skill."""
+    from edge.nowcast.outlook.library import HEADER_MEMBER
     from exporter.dataset.cases import SiteHistory
     from exporter.evaluation.hindcast_table import rows_between
-    from exporter.methods.outlook.building import library_members
     from exporter.methods.table import find_method
     from exporter.output import atomic_output
     from exporter.training.choices import parse_gate, parse_settings
     from exporter.training.summary import describe_skill, describe_training
-    from exporter.training.trainer import Recipe, train_site
+    from exporter.training.trainer import Recipe, build_bundle
 
     method = find_method(method_name)
     settings = parse_settings(method, assignments)
@@ -82,10 +84,9 @@ def train(
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))
         site = SiteHistory(archive.station or "site", history, *archive.position(latitude, longitude))
-        training = train_site(site, recipe)
-        library = library_members(history, site.latitude, site.longitude)
-        draft.write_bytes(content := training.pack(library))
-    click.echo(f"{describe_training(training.manifest)}\n\n{describe_skill(training.manifest)}")
-    if not library:
+        bundle = build_bundle(site, recipe)
+        draft.write_bytes(bundle.content)
+    click.echo(f"{describe_training(bundle.manifest)}\n\n{describe_skill(bundle.manifest)}")
+    if not bundle.has(HEADER_MEMBER):
         click.echo("No outlook: it needs 60 days of visibility reports at most 3 hours apart", err=True)
-    click.echo(f"Wrote {out} ({len(content) / 1e6:.1f} MB)", err=True)
+    click.echo(f"Wrote {out} ({bundle.size_bytes / 1e6:.1f} MB)", err=True)

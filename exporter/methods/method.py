@@ -11,7 +11,7 @@ from edge.nowcast.features.resolution import Singles
 from edge.nowcast.model.graphs import Scorer
 from edge.nowcast.model.manifest import Graph
 from exporter.dataset.cases import Cases
-from exporter.methods.blend.network import Network
+from exporter.methods.network import Network
 
 Target = tuple[str, int]  # event and lead
 
@@ -22,7 +22,7 @@ class Task:
     targets: tuple[Target, ...]  # those asked for, at the leads that the archive supports
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)
-    starter: Network | None = None  # has not seen this site after the training period
+    starter: Network | None = None  # has not seen this site
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ class Method:
     settings: Mapping[str, Any] = field(default_factory=dict)  # the defaults; `--set` takes their types
     events: tuple[str, ...] = DEFAULT_EVENTS
     leads_min: tuple[int, ...] = DEFAULT_LEADS_MIN
-    averages_folds: bool = (
-        False  # the folds' models are the final model, rather than one more fit to all cases
-    )
+    averages_folds: bool = False  # the folds' models are the final model, with no further fit to all cases
     nearly_calibrated: bool = False  # so that a few events are not allowed to recalibrate it much
 
 

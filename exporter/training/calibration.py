@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
 from edge.nowcast.history import Floats
-from edge.nowcast.model.graphs import probability_of
 from edge.nowcast.model.manifest import Skill
 from edge.nowcast.scores import Contingency, brier_score, skill_score
 
@@ -16,34 +17,28 @@ MOSTLY_MODEL: Calibration = (0.93, 0.05, 0)
 
 
 def calibrate(
-    scores: Floats, chain: Floats, observed: Flags, nearly_calibrated: bool, worth: float = 1
+    scores: Floats, chain: Floats, observed: Flags, nearly_calibrated: bool, case_weight: float = 1
 ) -> Calibration:
-    """Logistic regression on the model's and the chain's log-odds, held towards a prior guess.
+    """Logistic regression on the model's and the chain's log-odds, with a Gaussian prior on the weights.
 
-    `worth` is what a case counts for: under 1 where cases are so close that they repeat each other.
+    `case_weight` is under 1 where cases are so close in time that they repeat each other.
     """
     prior = np.array(MOSTLY_MODEL if nearly_calibrated else CHAIN_ALONE, np.float64)
-    stiffness = np.array([300, 300, 100] if nearly_calibrated else [1, 1, 1]) / worth
-    inputs = np.column_stack((scores, chain, np.ones(len(scores))))
+    precision = np.array([300, 300, 100] if nearly_calibrated else [1, 1, 1]) / case_weight
+    inputs = np.array((scores, chain, np.ones(len(scores))))
+    sign = np.where(observed, 1, -1)
 
-    def loss(weights: Floats) -> float:
-        log_odds = inputs @ weights
-        penalty = stiffness @ (weights - prior) ** 2 / 2
-        return float(np.logaddexp(0, np.where(observed, -log_odds, log_odds)).sum() + penalty)
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        log_odds, shift = weights @ inputs, weights - prior
+        loss = precision @ shift**2 / 2 - log_expit(sign * log_odds).sum()
+        return float(loss), inputs @ (expit(log_odds) - observed) + precision * shift
 
-    weights, best = prior, loss(prior)
-    for _ in range(25):
-        probability = probability_of(inputs @ weights)
-        gradient = (probability - observed) @ inputs + stiffness * (weights - prior)
-        step = np.linalg.solve(
-            (inputs.T * (probability * (1 - probability))) @ inputs + np.diag(stiffness), gradient
-        )
-        if step @ gradient < 1e-2:
-            break
-        while (hindcast := loss(weights - step)) > best:
-            step /= 2
-        weights, best = weights - step, hindcast
-    of_model, of_chain, constant = weights.round(4).tolist()
+    def hessian(weights: Floats) -> Floats:
+        probability = expit(weights @ inputs)
+        return np.asarray((inputs * (probability * (1 - probability))) @ inputs.T + np.diag(precision))
+
+    found = minimize(loss_and_gradient, prior, jac=True, hess=hessian, method="trust-exact", tol=0.1)
+    of_model, of_chain, constant = found.x.round(4).tolist()
     return of_model, of_chain, constant
 
 

@@ -1,4 +1,4 @@
-"""Counting the Markov chain, and standing in for counts that an archive cannot give."""
+"""Fitting the Markov chain by counting, and estimating the counts that an archive cannot give."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ def holds_in_state(thresholds: Thresholds) -> NDArray[np.bool_]:
 def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
     """[event, lead, state] frequencies.
 
-    A state that was seldom seen leans on `prior` or, where that is NaN, on the states beside it.
+    A rare state is smoothed towards `prior` or, where that is NaN, towards the states beside it.
     """
     thresholds, leads = cases.thresholds, len(cases.leads_min)
     states = thresholds.states(thresholds.present_m(cases.features))
@@ -60,8 +60,8 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
 def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Floats:
     """[row, target] log-odds by chains that did not count the row, for a fair comparison with a model."""
     scores = np.zeros(cases.outcomes.shape)
-    for learned, held_out in folds(cases):
-        chain = Chain(cases.thresholds, fit_chain(cases.rows(learned), prior))
+    for training_rows, held_out in folds(cases):
+        chain = Chain(cases.thresholds, fit_chain(cases.rows(training_rows), prior))
         present_m = cases.thresholds.present_m(cases.features)[held_out]
         scores[held_out] = chain.log_odds(present_m).reshape(len(held_out), -1)
     return scores

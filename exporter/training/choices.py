@@ -1,4 +1,4 @@
-"""The command line's words as a training recipe."""
+"""Parsing the `--set` and `--gate` options."""
 
 import math
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ import msgspec
 from edge.errors import UserError
 from edge.nowcast.model.gate import GateRule
 from exporter.methods.method import Method
+from exporter.methods.papers.poprad_gate import POPRAD_GATE
 from exporter.training.targets import GateChoice
 
 _GATE_LIMITS = {"visibility": "min_visibility_m", "humidity": "max_humidity_pct", "wind": "min_wind_ms"}
@@ -19,19 +20,6 @@ _GATE_RANGES = {
     "pressure": "pressure_hpa",
     "solar": "solar_w_m2",
 }
-# Bartok et al. (2022), whose pressure range holds only at their 718 m, and whose gate overrules even fog.
-POPRAD_GATE = GateRule(
-    5000,
-    None,
-    None,
-    outside=(
-        ("wind_speed_ms", 0.2, 3),
-        ("temperature_c", -14, 16),
-        ("humidity_pct", 86, 100),
-        ("log_precipitation", 0, 0),
-        ("solar_w_m2", 0, 300),
-    ),
-)
 
 
 def parse_settings(method: Method, assignments: Iterable[str]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from edge.errors import UserError
 from edge.nowcast.bundle import REFERENCE_MEMBER, Reference
 from edge.nowcast.features.catalogue import FEATURES, feature_columns
 from edge.nowcast.features.resolution import Singles
+from edge.nowcast.model.batches import batches
 from edge.nowcast.model.graphs import Scorer, open_graph, probability_of
 from edge.nowcast.model.manifest import Graph
 from exporter.dataset.cases import Cases
@@ -23,15 +24,15 @@ _REFERENCE_ROWS = 12
 
 
 def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, ...], dict[str, bytes]]:
-    features = _hindcast_rows(cases)
-    batches = [features, *np.array_split(cases.features, len(cases) // _ROWS_AT_ONCE + 1)]
+    features = _test_rows(cases)
+    inputs = [features, *batches(cases.features, _ROWS_AT_ONCE)]
     graphs = [model.entry(f"graphs/{number}.onnx") for number, model in enumerate(models)]
     members = {
         graph.member: model.compile().SerializeToString(deterministic=True)
         for graph, model in zip(graphs, models, strict=True)
     }
-    hindcasts = [(model, graph, members[graph.member]) for graph, model in zip(graphs, models, strict=True)]
-    in_parallel(lambda hindcast: _check_parity(*hindcast, batches), hindcasts, "Checking the export")
+    exports = [(model, graph, members[graph.member]) for graph, model in zip(graphs, models, strict=True)]
+    in_parallel(lambda export: _check_parity(*export, inputs), exports, "Checking the export")
 
     names = list(dict.fromkeys(name for model in models for name in model.features))
     examples = features[:: -(-len(features) // _REFERENCE_ROWS)]
@@ -42,12 +43,12 @@ def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, .
     return tuple(graphs), members
 
 
-def _check_parity(model: Model, graph: Graph, onnx: bytes, batches: list[Singles]) -> None:
+def _check_parity(model: Model, graph: Graph, onnx: bytes, inputs: list[Singles]) -> None:
     compiled, fitted = (
         Scorer([(graph, open_graph(onnx))], model.targets),
         reference_scorer([model], model.targets),
     )
-    for batch in batches:
+    for batch in inputs:
         errors = np.abs(probability_of(compiled(batch)) - probability_of(fitted(batch))).max(axis=0)
         if not errors.max() <= PARITY_TOLERANCE:
             event, lead_min = model.targets[errors.argmax()]
@@ -57,7 +58,7 @@ def _check_parity(model: Model, graph: Graph, onnx: bytes, batches: list[Singles
             )
 
 
-def _hindcast_rows(cases: Cases) -> Singles:
+def _test_rows(cases: Cases) -> Singles:
     """Training rows from the foggiest to the clearest, and the same again with values missing."""
     rng = np.random.default_rng(0)
     rows = rng.choice(

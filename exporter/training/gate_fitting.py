@@ -26,12 +26,12 @@ def learn_rule(event: str, features: Singles, outcome: Singles) -> GateRule | No
         return None
     lowest_m, fall, humidity_pct, wind_ms = events.T
     from_clear = (lowest_m >= min_visibility_m) & (fall < FAST_FALL)
-    spare = int(_LOST_BY_EACH_LIMIT * len(events))
+    outliers = int(_LOST_BY_EACH_LIMIT * len(events))
 
     def extreme(values: Singles, bound: float) -> float:
-        """The highest value once the spare events are set aside, and at least `bound`."""
+        """The highest value once the outliers are set aside, and at least `bound`."""
         highest = np.sort(values[from_clear & ~np.isnan(values)])[::-1]
-        return float(highest[spare:].max(initial=bound))
+        return float(highest[outliers:].max(initial=bound))
 
     return GateRule(
         min_visibility_m,

@@ -1,4 +1,4 @@
-"""What a site's model may take from the starter."""
+"""The pretrained starter, as a site's training uses it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,11 @@ from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Manifest, TargetModel
 from edge.nowcast.model.thresholds import Thresholds
-from exporter.methods.blend.network import Network
+from exporter.methods.network import Network
 from exporter.training.chain_fitting import holds_in_state
 
-EDITIONS = Path(__file__).with_name("starters")  # the starter again, built without each of its sites in turn
+# The starter again, built without each of its sites in turn.
+STARTERS_FOLDER = Path(__file__).with_name("starters")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Starter:
         return {(target.event, target.lead_min): target for target in self.manifest.targets}
 
     def chain(self, thresholds: Thresholds, leads_min: tuple[int, ...]) -> Floats:
-        """[event, lead, state] on another thresholds; NaN for targets that the starter lacks."""
+        """[event, lead, state] for other thresholds; NaN for targets that the starter lacks."""
         targets = self.targets
         shared = np.array([(event, self.manifest.leads_min[0]) in targets for event in thresholds.names])
         states = holds_in_state(thresholds)[shared].sum(axis=0)
@@ -51,11 +52,11 @@ class Starter:
 
 
 def unseen_starter_path(latitude: float, longitude: float) -> Path | None:
-    """The starter or, if it has seen this place at any time, an edition that has not.
+    """The starter or, if it has seen this place at any time, one that was built without it.
 
     Even earlier years are ruled out, since they may be the years that the site's folds are scored on.
     """
-    for path in (STARTER_PATH, *sorted(EDITIONS.glob("*.fogmodel"))):
+    for path in (STARTER_PATH, *sorted(STARTERS_FOLDER.glob("*.fogmodel"))):
         sources = load_bundle(path, with_graphs=False).manifest.sources
         if not any(source.is_near(latitude, longitude) for source in sources):
             return path

@@ -16,9 +16,9 @@ from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
 from exporter.dataset.cases import Cases, SiteHistory, build_cases, join_cases
 from exporter.dataset.resolution import describe
 from exporter.methods.blend.method import PREDICTORS, network_model
-from exporter.methods.blend.network import Network, average
-from exporter.methods.blend.network_fitting import Schedule, TrainingSet, blank_network
+from exporter.methods.blend.network_fitting import Schedule, TrainingSet, network_template
 from exporter.methods.method import reference_scorer
+from exporter.methods.network import Network, average
 from exporter.parallel import in_parallel
 from exporter.training.calibration import decision_threshold
 from exporter.training.chain_fitting import fit_chain
@@ -27,16 +27,16 @@ from exporter.training.targets import choose_rule
 
 # A wind direction or a pressure means something else at every site, and the archives have none of the rest.
 _LOCAL_INSTRUMENTS = ("vane", "altimeter", "rvr", "camera", "solar", "sounding")
-_PORTABLE = [
+_TRANSFERABLE = [
     name for name in PREDICTORS if FEATURES[FEATURE_INDEX[name]].instrument not in _LOCAL_INSTRUMENTS
 ]
-# A tightly held network travels best as it is; loosely held ones adapt better to a site.
+# A strongly regularised network transfers best as it is; the others adapt better to a site.
 _SCHEDULES = (
-    Schedule(steps=2000, rate=4e-3, decay=1.5, dropout=0.3, outages=0.6),
-    Schedule(steps=3000, rate=4e-3, decay=0.4, dropout=0.2, outages=0.5),
-    Schedule(steps=4000, rate=4e-3, decay=0.2, dropout=0.2, outages=0.4),
+    Schedule(steps=2000, learning_rate=4e-3, weight_decay=1.5, dropout=0.3, outages=0.6),
+    Schedule(steps=3000, learning_rate=4e-3, weight_decay=0.4, dropout=0.2, outages=0.5),
+    Schedule(steps=4000, learning_rate=4e-3, weight_decay=0.2, dropout=0.2, outages=0.4),
 )
-# A network is too sure of itself away from its own sites, so the chain has a say. Chosen leaving sites out.
+# A network is overconfident at other sites, so the chain is mixed in. Chosen by leave-one-site-out scores.
 _CALIBRATION = (0.7, 0.25, 0.1)
 _COUNTED_CASES = 40_000  # from each site, for the chain, gate and thresholds
 
@@ -104,29 +104,30 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
 
 def _fit_network(pool: Sequence[PooledSite], rng: np.random.Generator) -> Network:
     cases = join_cases([site.cases for site in pool])
-    emphasis = np.concatenate(
+    site_weights = np.concatenate(
         [np.full(len(site.cases), site.weight / site.cases.interest.sum()) for site in pool]
     )
-    features = [name for name in _PORTABLE if name in cases.observed_features]
+    features = [name for name in _TRANSFERABLE if name in cases.observed_features]
     leads_min = cases.observed_leads_min
-    blank = blank_network(
+    template = network_template(
         cases, features, [target for target in cases.targets if target[1] in leads_min], rng
     )
-    training_set = TrainingSet(blank, cases, rng, emphasis)
+    training_set = TrainingSet(template, cases, rng, site_weights)
     return average(
-        [training_set.teach(training_set.fresh(), schedule) for schedule in _SCHEDULES], [1] * len(_SCHEDULES)
+        [training_set.fit(training_set.initial_network(), schedule) for schedule in _SCHEDULES],
+        [1] * len(_SCHEDULES),
     )
 
 
-def build_editions(pool: Sequence[PooledSite], seed: int = 0) -> dict[str, bytes]:
+def build_starters(pool: Sequence[PooledSite], seed: int = 0) -> dict[str, bytes]:
     """The starter, and for each site the same without it and its neighbours."""
-    editions = {"starter": list(pool)}
+    pools = {"starter": list(pool)}
     for site in pool:
         rest = [
             other for other in pool if not other.source.is_near(site.source.latitude, site.source.longitude)
         ]
         kept = {other.source for other in rest}
-        if rest and all(kept != {other.source for other in edition} for edition in editions.values()):
-            editions[f"without_{site.source.name}"] = rest
-    built = in_parallel(lambda name: build_starter(name, editions[name], seed), list(editions), "Training")
-    return dict(zip(editions, built, strict=True))
+        if rest and all(kept != {other.source for other in sites} for sites in pools.values()):
+            pools[f"without_{site.source.name}"] = rest
+    built = in_parallel(lambda name: build_starter(name, pools[name], seed), list(pools), "Training")
+    return dict(zip(pools, built, strict=True))

@@ -9,9 +9,9 @@ from edge.errors import UserError
 from exporter.archives.options import ReadOptions
 from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory
-from exporter.training.pretrained import EDITIONS
+from exporter.training.pretrained import STARTERS_FOLDER
 
-SITES_PATH = EDITIONS / "sites.toml"
+SITES_PATH = STARTERS_FOLDER / "sites.toml"
 
 
 class ListedSite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

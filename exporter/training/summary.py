@@ -16,12 +16,12 @@ def _published(manifest: Manifest) -> list[TargetModel]:
 
 
 def describe_training(manifest: Manifest) -> str:
-    terms = manifest.resolution
+    resolution = manifest.resolution
     settings = "".join(f", {name}={value}" for name, value in manifest.settings.items())
     lines = [
         f"Model {manifest.name}: method {manifest.method}{settings}, seed {manifest.seed}",
-        f"Sees {BASIS_WORDS[terms.basis]} up to {terms.cap_m:.0f} m, every {terms.cadence_min} min, "
-        f"and temperature to {terms.temperature_step_c:.2g} °C",
+        f"Uses {BASIS_WORDS[resolution.basis]} up to {resolution.cap_m:.0f} m, "
+        f"every {resolution.cadence_min} min, and temperature to {resolution.temperature_step_c:.2g} °C",
     ]
     if manifest.own_leads_min:
         lines.append(

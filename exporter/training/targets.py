@@ -27,59 +27,63 @@ _USUAL_THRESHOLD = 0.3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CrossValidation:
     cases: Cases
     scores: Floats  # [row, target], out of fold; NaN where no model gave one
     nearly_calibrated: bool
     starter: Starter | None
 
 
-def decide_targets(evidence: Evidence, events: Collection[str], gate: GateChoice) -> tuple[TargetModel, ...]:
-    cases, starter = evidence.cases, evidence.starter
+def decide_targets(
+    validation: CrossValidation, events: Collection[str], gate: GateChoice
+) -> tuple[TargetModel, ...]:
+    cases, starter = validation.cases, validation.starter
     prior = starter.chain(cases.thresholds, cases.leads_min) if starter else None
     chain = fit_chain(cases, prior).reshape(len(cases.targets), -1)
     chain_scores = out_of_fold_chain(cases, prior)
     starter_targets = starter.targets if starter else {}
     targets = []
     for index, key in enumerate(cases.targets):
-        outcome, lent = cases.outcomes[:, index], starter_targets.get(key)
+        outcome, pretrained = cases.outcomes[:, index], starter_targets.get(key)
         target = TargetModel(
             *key,
             "chain",
             tuple(chain[index].tolist()),
-            threshold=lent.threshold if lent else _USUAL_THRESHOLD,
+            threshold=pretrained.threshold if pretrained else _USUAL_THRESHOLD,
         )
         if not np.isnan(outcome).all():
-            target = _tested(target, evidence, index, chain_scores[:, index])
-        elif lent and lent.source == "starter":
-            target = replace(lent, chain=target.chain)
+            target = _calibrated(target, validation, index, chain_scores[:, index])
+        elif pretrained and pretrained.source == "starter":
+            target = replace(pretrained, chain=target.chain)
         rule = (
-            choose_rule(gate, target.event, cases.features, outcome, lent) if target.event in events else None
+            choose_rule(gate, target.event, cases.features, outcome, pretrained)
+            if target.event in events
+            else None
         )
         targets.append(replace(target, gate=rule))
     return tuple(targets)
 
 
-def _tested(target: TargetModel, evidence: Evidence, index: int, chain: Floats) -> TargetModel:
+def _calibrated(target: TargetModel, validation: CrossValidation, index: int, chain: Floats) -> TargetModel:
     """The chain, or the calibrated model if that is better, with a threshold for whichever it is."""
-    outcome, scores = evidence.cases.outcomes[:, index], evidence.scores[:, index]
+    outcome, scores = validation.cases.outcomes[:, index], validation.scores[:, index]
     modelled = not np.isnan(outcome + scores).all()
     rows = ~np.isnan(outcome + scores if modelled else outcome)
     time_s, observed, scores, chain = (
-        evidence.cases.time_s[rows],
+        validation.cases.time_s[rows],
         outcome[rows] == 1,
         scores[rows],
         chain[rows],
     )
-    ample = len(np.unique(time_s[observed] // 86_400)) >= _FEWEST_EVENT_DAYS
+    enough_events = len(np.unique(time_s[observed] // 86_400)) >= _FEWEST_EVENT_DAYS
     probability = probability_of(chain)
     # A model that is mostly the starter has been tested elsewhere. One fitted from nothing to hardly any fog
     # would score well here, and then call fog clear.
-    trusted = evidence.nearly_calibrated and evidence.starter is not None and not ample
-    if modelled and (ample or trusted or (observed.any() and not evidence.nearly_calibrated)):
+    trusted = validation.nearly_calibrated and validation.starter is not None and not enough_events
+    if modelled and (enough_events or trusted or (observed.any() and not validation.nearly_calibrated)):
         hours = len(np.unique(time_s // 3600))
         weights = calibration.calibrate(
-            scores, chain, observed, evidence.nearly_calibrated, hours / len(time_s)
+            scores, chain, observed, validation.nearly_calibrated, hours / len(time_s)
         )
         calibrated = probability_of(weights[0] * scores + weights[1] * chain + weights[2])
         if weights[0] > 0 and (
@@ -87,7 +91,9 @@ def _tested(target: TargetModel, evidence: Evidence, index: int, chain: Floats) 
         ):
             target, probability = replace(target, source="site", calibration=weights), calibrated
     return (
-        replace(target, threshold=calibration.decision_threshold(probability, observed)) if ample else target
+        replace(target, threshold=calibration.decision_threshold(probability, observed))
+        if enough_events
+        else target
     )
 
 

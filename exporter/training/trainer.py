@@ -11,6 +11,7 @@ from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats
+from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster, Predictions
 from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
 from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
@@ -18,10 +19,11 @@ from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases, folds
 from exporter.dataset.resolution import describe
 from exporter.methods.blend.method import BLEND, network_model
 from exporter.methods.method import Method, Model, Task, reference_scorer
+from exporter.methods.outlook.building import library_members
 from exporter.parallel import in_parallel
 from exporter.training.export import export_models
 from exporter.training.pretrained import find_starter
-from exporter.training.targets import Evidence, GateChoice, decide_targets, with_skill
+from exporter.training.targets import CrossValidation, GateChoice, decide_targets, with_skill
 
 _FEWEST_CASES = 100
 _SCORED_AT_ONCE = 4096
@@ -42,20 +44,30 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Training:
+    """A trained nowcast. Its bundle has no case library."""
+
     manifest: Manifest
     members: dict[str, bytes]
     cases: Cases
     out_of_fold: Predictions  # for the cases' rows, gate included
     models: list[Model]  # as the training library holds them
 
-    def pack(self, extra_members: Mapping[str, bytes] | None = None) -> bytes:
-        return pack_bundle(self.manifest, {**self.members, **(extra_members or {})})
+    def pack(self) -> bytes:
+        return pack_bundle(self.manifest, self.members)
 
     def bundle(self) -> Bundle:
         return Bundle(self.pack())
 
 
+def build_bundle(site: SiteHistory, recipe: Recipe | None = None) -> Bundle:
+    """A site's whole bundle, checked as the box checks it: the nowcast, and the outlook's case library."""
+    training = train_site(site, recipe)
+    library = library_members(site.history, site.latitude, site.longitude)
+    return Bundle(pack_bundle(training.manifest, training.members | library))
+
+
 def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
+    """The nowcast alone, for those who score it and need no outlook."""
     recipe = recipe or Recipe()
     method = recipe.method
     events = Thresholds(recipe.events or method.events).names
@@ -72,15 +84,17 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     task = Task(cases, asked, recipe.seed, settings, starter.network if starter else None)
     models, scores = _cross_fit(method, task) if asked else ([], np.full(cases.outcomes.shape, np.nan))
 
-    targets = decide_targets(Evidence(cases, scores, method.nearly_calibrated, starter), events, recipe.gate)
+    targets = decide_targets(
+        CrossValidation(cases, scores, method.nearly_calibrated, starter), events, recipe.gate
+    )
     if not own_leads_min and all(target.source == "chain" for target in targets):
         raise UserError(
             f"the observations are about {resolution.cadence_min} min apart, and few are exactly a lead "
             "apart: give --lead as a multiple of that"
         )
-    borrowed = [(target.event, target.lead_min) for target in targets if target.source == "starter"]
-    if starter and borrowed:
-        models.append(network_model(starter.network.for_targets(borrowed)))
+    pretrained = [(target.event, target.lead_min) for target in targets if target.source == "starter"]
+    if starter and pretrained:
+        models.append(network_model(starter.network.for_targets(pretrained)))
         scores = np.fmax(scores, _scores(models[-1:], cases))
 
     graphs, members = export_models(models, cases)
@@ -133,9 +147,11 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
     scores = np.full(cases.outcomes.shape, np.nan)
 
     def fit(numbered: tuple[int, tuple[Rows, Rows]]) -> list[Model]:
-        number, (learned, held_out) = numbered
+        number, (training_rows, held_out) = numbered
         models = method.fit(
-            Task(cases.rows(learned), task.targets, 10 * task.seed + number, task.settings, task.starter)
+            Task(
+                cases.rows(training_rows), task.targets, 10 * task.seed + number, task.settings, task.starter
+            )
         )
         scores[held_out] = _scores(models, cases.rows(held_out))
         return models
@@ -149,5 +165,4 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
 
 def _scores(models: Sequence[Model], cases: Cases) -> Floats:
     scorer = reference_scorer(models, cases.targets)
-    parts = np.array_split(cases.features, len(cases) // _SCORED_AT_ONCE + 1)
-    return np.where(scorer.covered, np.concatenate([scorer(part) for part in parts]), np.nan)
+    return np.where(scorer.covered, in_batches(scorer, cases.features, _SCORED_AT_ONCE), np.nan)

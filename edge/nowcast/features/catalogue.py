@@ -100,7 +100,7 @@ RECENT = [
 ]
 
 # Whether the visibility is under each of these: fog persists differently on either side of a reporting step.
-MARKS_M = (200, 301, 550, 1000, 2000, 5000, 10_000)
+REPORTING_STEPS_M = (200, 301, 550, 1000, 2000, 5000, 10_000)
 
 DERIVED = [
     Feature("visibility_m", "visibility"),  # as observed, neither rounded nor capped
@@ -130,18 +130,18 @@ CLOCK = [
 ]
 
 
-def _looking_back(name: str, series: str, lag_min: int) -> Feature:
+def _lagged(name: str, series: str, lag_min: int) -> Feature:
     return Feature(name, SERIES[series], lag_min, fine=0 < lag_min < 60)
 
 
 FEATURES = (
     *(Feature(series, instrument) for series, instrument in SERIES.items()),
-    *(_looking_back(f"{series}_change_{lag}min", series, lag) for series, lag in CHANGES),
-    *(_looking_back(f"{series}_lag_{lag}min", series, lag) for series, lag in LAGS),
-    *(_looking_back(f"{series}_step_{step}", series, 60 * step) for series in STEPPED for step in STEPS),
-    *(_looking_back(f"{series}_{statistic}_{h}h", series, 60 * h) for series, statistic, h in WINDOWS),
-    *(_looking_back(f"{series}_{statistic}_50min", series, 50) for series, statistic in RECENT),
-    *(Feature(f"visibility_under_{mark}m", "visibility") for mark in MARKS_M),
+    *(_lagged(f"{series}_change_{lag}min", series, lag) for series, lag in CHANGES),
+    *(_lagged(f"{series}_lag_{lag}min", series, lag) for series, lag in LAGS),
+    *(_lagged(f"{series}_step_{step}", series, 60 * step) for series in STEPPED for step in STEPS),
+    *(_lagged(f"{series}_{statistic}_{h}h", series, 60 * h) for series, statistic, h in WINDOWS),
+    *(_lagged(f"{series}_{statistic}_50min", series, 50) for series, statistic in RECENT),
+    *(Feature(f"visibility_under_{step_m}m", "visibility") for step_m in REPORTING_STEPS_M),
     *DERIVED,
     *(Feature(name, "clock") for name in CLOCK),
 )

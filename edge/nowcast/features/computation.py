@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from edge.met import sun
 from edge.met.units import KNOT_MS
-from edge.nowcast.features import catalogue as table
+from edge.nowcast.features import catalogue
 from edge.nowcast.features.resolution import (
     SERIES,
     ObservationResolution,
@@ -21,23 +21,23 @@ _REPORTED_GUST_MS = 2.5  # reports leave out lesser gusts, so a sensor's must be
 _YEAR_S = 365.2425 * 86_400
 
 _SERIES = {name: index for index, name in enumerate(SERIES)}
-_FIXED_LAGS_MIN = [*table.MINUTE_LAGS, *(60 * hours for hours in table.HOUR_LAGS)]
-_HOURLY = slice(len(table.MINUTE_LAGS), len(_FIXED_LAGS_MIN))
+_FIXED_LAGS_MIN = [*catalogue.MINUTE_LAGS, *(60 * hours for hours in catalogue.HOUR_LAGS)]
+_HOURLY = slice(len(catalogue.MINUTE_LAGS), len(_FIXED_LAGS_MIN))
 _TEN_MINUTELY = np.array([_FIXED_LAGS_MIN.index(lag) for lag in range(0, 60, 10)])
 _LAST_HOUR = slice(_FIXED_LAGS_MIN.index(60) + 1)
 
 
-def _picks(pairs: list[tuple[str, int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _lag_and_series_indexes(pairs: list[tuple[str, int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     lags = [_FIXED_LAGS_MIN.index(lag_min) for _, lag_min in pairs]
     return np.array(lags), np.array([_SERIES[series] for series, _ in pairs])
 
 
-_CHANGE_LAGS, _CHANGE_SERIES = _picks(table.CHANGES)
-_LAG_LAGS, _LAG_SERIES = _picks(table.LAGS)
-_STEP_SERIES = np.repeat([_SERIES[series] for series in table.STEPPED], len(table.STEPS))
-_STEP_LAGS = np.tile(len(_FIXED_LAGS_MIN) + np.arange(len(table.STEPS)), len(table.STEPPED))
-_MARKS_M = np.array(table.MARKS_M)[:, None]
-_SUN_LEADS_S = 60.0 * np.array(table.SUN_LEADS_MIN)[:, None]
+_CHANGE_LAGS, _CHANGE_SERIES = _lag_and_series_indexes(catalogue.CHANGES)
+_LAG_LAGS, _LAG_SERIES = _lag_and_series_indexes(catalogue.LAGS)
+_STEP_SERIES = np.repeat([_SERIES[series] for series in catalogue.STEPPED], len(catalogue.STEPS))
+_STEP_LAGS = np.tile(len(_FIXED_LAGS_MIN) + np.arange(len(catalogue.STEPS)), len(catalogue.STEPPED))
+_REPORTING_STEPS_M = np.array(catalogue.REPORTING_STEPS_M)[:, None]
+_SUN_LEADS_S = 60.0 * np.array(catalogue.SUN_LEADS_MIN)[:, None]
 
 
 class _Windows:
@@ -49,7 +49,7 @@ class _Windows:
         # Beyond its window, a series reads the last lag, which is always unknown.
         self._lags = np.where(np.arange(len(lags))[:, None] < counts, lags[:, None], -1)
         self._needed = (0.7 * counts)[:, None]
-        self._statistic = np.array([table.STATISTICS.index(statistic) for _, statistic, _ in windows])
+        self._statistic = np.array([catalogue.STATISTICS.index(statistic) for _, statistic, _ in windows])
         self._each = np.arange(len(windows))
 
     def __call__(self, samples: Singles) -> Singles:
@@ -69,9 +69,12 @@ _DAY = [
 ]
 _hourly_windows = _Windows(
     np.arange(len(_FIXED_LAGS_MIN))[_HOURLY],
-    [(series, statistic, table.HOUR_LAGS.index(h) + 1) for series, statistic, h in table.WINDOWS + _DAY],
+    [
+        (series, statistic, catalogue.HOUR_LAGS.index(h) + 1)
+        for series, statistic, h in catalogue.WINDOWS + _DAY
+    ],
 )
-_recent_windows = _Windows(_TEN_MINUTELY, [(*recent, len(_TEN_MINUTELY)) for recent in table.RECENT])
+_recent_windows = _Windows(_TEN_MINUTELY, [(*recent, len(_TEN_MINUTELY)) for recent in catalogue.RECENT])
 
 
 def compute_features(
@@ -82,20 +85,20 @@ def compute_features(
     longitude: float,
     clock_trusted: bool = True,
 ) -> Singles:
-    """[row, feature] in the order of `feature_table.FEATURES`. Unknown is NaN."""
-    features = np.full((len(rows), len(table.FEATURES)), np.nan, np.float32)
+    """[row, feature] in the order of `catalogue.FEATURES`. Unknown is NaN."""
+    features = np.full((len(rows), len(catalogue.FEATURES)), np.nan, np.float32)
     for first in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows[first : first + _CHUNK_ROWS]
         into = features[first : first + _CHUNK_ROWS].T
-        into[: -len(table.CLOCK)] = _observed(history, chunk, resolution)
+        into[: -len(catalogue.CLOCK)] = _observed(history, chunk, resolution)
         if clock_trusted:
-            into[-len(table.CLOCK) :] = _clock(history.time_s[chunk], latitude, longitude)
+            into[-len(catalogue.CLOCK) :] = _clock(history.time_s[chunk], latitude, longitude)
     return features
 
 
 def _sample(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Singles:
     """[lag, series, row], from the observation nearest to each lag, if one is near enough."""
-    steps_min = [step * resolution.cadence_min for step in table.STEPS]
+    steps_min = [step * resolution.cadence_min for step in catalogue.STEPS]
     lags_s = 60 * np.array([*_FIXED_LAGS_MIN, *steps_min])[:, None]
     wanted_s = history.time_s[rows] - lags_s
     after = np.searchsorted(history.time_s, wanted_s)  # never past the row itself
@@ -163,7 +166,7 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
             samples[_STEP_LAGS, _STEP_SERIES],
             hourly[: -len(_DAY)],
             _recent_windows(samples),
-            np.where(np.isnan(visibility), np.nan, latest < _MARKS_M),
+            np.where(np.isnan(visibility), np.nan, latest < _REPORTING_STEPS_M),
             derived,
         ),
         dtype=np.float32,

@@ -1,4 +1,4 @@
-"""Observations in the terms that a model was trained on: one column of numbers for each series."""
+"""Observations at the resolution that a model was trained on: one column of numbers for each series."""
 
 import re
 from functools import lru_cache

@@ -37,21 +37,21 @@ class Predictions:
 class Forecaster:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self._limits = Thresholds(target.event for target in manifest.targets)
-        self._events = Thresholds(manifest.events)
-        self._published = np.array([self._limits.names.index(event) for event in manifest.events])
-        self._shape = shape = len(self._limits), len(manifest.leads_min)
-        self._chain = Chain(self._limits, [target.chain for target in manifest.targets])
+        self._all_events = Thresholds(target.event for target in manifest.targets)
+        self._published_events = Thresholds(manifest.events)
+        self._published = np.array([self._all_events.names.index(event) for event in manifest.events])
+        self._shape = shape = len(self._all_events), len(manifest.leads_min)
+        self._chain = Chain(self._all_events, [target.chain for target in manifest.targets])
         self._gate = Gate([target.gate for target in manifest.targets])
         self._calibration = np.array([target.calibration for target in manifest.targets]).T.reshape(3, *shape)
-        self._thresholds = np.array([target.threshold for target in manifest.targets]).reshape(shape)[
-            self._published
-        ]
+        self._decision_thresholds = np.array([target.threshold for target in manifest.targets]).reshape(
+            shape
+        )[self._published]
         self._decider = np.where(self._calibration[0] == 0, FALLBACK, MODEL).astype(np.int8)
 
     def __call__(self, time_s: Times, features: Singles, score: Score | None) -> Predictions:
         """Without a way to score, the chain alone decides."""
-        present_m = self._limits.present_m(features)
+        present_m = self._all_events.present_m(features)
         chain = self._chain.log_odds(present_m)
         if score is None:
             probability, decided_by = probability_of(chain), np.full(chain.shape, FALLBACK, np.int8)
@@ -66,15 +66,15 @@ class Forecaster:
             decided_by = np.where(settled, RULE, np.where(broken, FALLBACK, self._decider))
         probability[np.isnan(present_m)] = np.nan
 
-        published = self._events.in_order(probability[:, self._published]).round(6)
+        published = self._published_events.in_order(probability[:, self._published]).round(6)
         return Predictions(
             time_s,
             self._manifest.events,
             self._manifest.leads_min,
             published,
             # Each event has its own threshold, but to predict dense fog is to predict fog.
-            self._events.in_order((published >= self._thresholds).astype(np.float64)) > 0,
+            self._published_events.in_order((published >= self._decision_thresholds).astype(np.float64)) > 0,
             decided_by[:, self._published],
-            self._thresholds,
-            self._limits.quantiles_m(self._limits.in_order(probability)),
+            self._decision_thresholds,
+            self._all_events.quantiles_m(self._all_events.in_order(probability)),
         )

@@ -11,11 +11,11 @@ from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Graph
 
-_SUREST = 1e-6
+_LEAST_PROBABILITY = 1e-6
 
 
 def log_odds(probability: Floats) -> Floats:
-    bounded = np.minimum(np.maximum(probability, _SUREST), 1 - _SUREST)
+    bounded = np.minimum(np.maximum(probability, _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
     return np.asarray(np.log(bounded / (1 - bounded)))
 
 

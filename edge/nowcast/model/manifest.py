@@ -1,4 +1,4 @@
-"""What a bundle says about itself: `manifest.json`."""
+"""A bundle's description of itself: `manifest.json`."""
 
 from typing import Annotated, Literal
 
@@ -61,7 +61,7 @@ class TargetModel(Struct, frozen=True):
     event: str
     lead_min: Lead
     source: Literal["site", "starter", "chain"]
-    chain: tuple[Probability, ...]  # the event's frequency, by how many of the thresholds's events hold now
+    chain: tuple[Probability, ...]  # the event's frequency, by how many thresholds the present value is below
     calibration: tuple[float, float, float] = (0, 1, 0)  # log-odds = a × graphs' + b × chain's + c
     threshold: Probability = 0.5
     gate: GateRule | None = None
@@ -80,9 +80,7 @@ class Manifest(Struct, frozen=True, kw_only=True, rename=STORED_NAMES):
     events: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_EVENTS)]
     leads_min: Annotated[tuple[Lead, ...], Meta(min_length=1, max_length=MAX_LEADS)]
     own_leads_min: tuple[int, ...]  # those that the site's own observations support
-    targets: tuple[
-        TargetModel, ...
-    ]  # the whole thresholds, which has more rungs than the events, at each lead
+    targets: tuple[TargetModel, ...]  # every threshold at each lead, also those that are not among the events
     graphs: tuple[Graph, ...] = ()
     settings: dict[str, str] = {}  # the method's, for the record
     checksums: dict[str, str] = {}  # SHA-256 of every other member

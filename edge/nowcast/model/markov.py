@@ -1,4 +1,4 @@
-"""The Markov chain: how often each event followed each grade of visibility. It is also the fallback."""
+"""The Markov chain: how often each event followed each class of visibility. It is also the fallback."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,11 @@ from edge.nowcast.model.thresholds import Thresholds
 class Chain:
     def __init__(self, thresholds: Thresholds, frequencies: ArrayLike) -> None:
         """`frequencies` runs over event, lead and state."""
-        self._limits = thresholds
+        self._thresholds = thresholds
         self._events = np.arange(len(thresholds))
         by_state = np.reshape(frequencies, (len(thresholds), -1, len(thresholds) + 1))
         self._log_odds = log_odds(by_state).transpose(0, 2, 1)
 
     def log_odds(self, present_m: Singles) -> Floats:
         """[row, event, lead] from [row, event]."""
-        return self._log_odds[self._events, self._limits.states(present_m)]
+        return self._log_odds[self._events, self._thresholds.states(present_m)]

@@ -1,4 +1,4 @@
-"""A thresholds of thresholds: its probabilities at one lead are the distribution of the visibility."""
+"""An ordered set of thresholds. Their probabilities at one lead are the distribution of the visibility."""
 
 from collections.abc import Iterable
 
@@ -60,9 +60,9 @@ class Thresholds:
 
     def quantiles_m(self, probability: Floats) -> Floats:
         """[row, lead, quantile] from ordered [row, event, lead]. CLEAR_M means that or more."""
-        rungs = self._visibility_count
-        cumulative = np.zeros((len(probability), probability.shape[2], rungs + 1))
-        cumulative[..., 1:] = probability[:, :rungs].transpose(0, 2, 1)
+        count = self._visibility_count
+        cumulative = np.zeros((len(probability), probability.shape[2], count + 1))
+        cumulative[..., 1:] = probability[:, :count].transpose(0, 2, 1)
         # A quantile crosses the whole of each interval below it and a part of its own.
         lower, mass = cumulative[..., None, :-1], cumulative[..., None, 1:] - cumulative[..., None, :-1]
         crossed = np.minimum(np.maximum((QUANTILES[:, None] - lower) / (mass + 1e-12), 0), 1)

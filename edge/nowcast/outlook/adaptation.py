@@ -22,7 +22,7 @@ _FEWEST_PRECEDENTS = 3
 
 
 @dataclass(frozen=True)
-class Prospect:
+class AnalogForecast:
     """Arrays by lead hour, from 1."""
 
     metres: Metres  # [visibility and ceiling, lead]
@@ -59,7 +59,7 @@ def best_categories(metres: Metres, settings: OutlookSettings) -> Grades:
 
 def adapt(
     library: Hourly, cases: Hours, distance: Singles, now_m: Metres, settings: OutlookSettings
-) -> Prospect:
+) -> AnalogForecast:
     """Percentiles of what followed the cases. The first hour is persistence."""
     later_m = library.metres[:, cases + LEADS_H[:, None]]  # [quantity, lead, case]
     weights = _weights(library.metres[:, cases], distance, now_m)
@@ -78,7 +78,7 @@ def adapt(
     metres, low_m, high_m = np.moveaxis(picked_m, -1, 0)
     metres[:, 0] = np.where(now_m == UNKNOWN_M, metres[:, 0], now_m)
     np.minimum(low_m, metres, out=low_m, where=low_m != UNKNOWN_M)
-    return Prospect(metres, low_m, np.maximum(high_m, metres), below)
+    return AnalogForecast(metres, low_m, np.maximum(high_m, metres), below)
 
 
 def has_precedent(then_m: Metres, now_m: Metres, settings: OutlookSettings) -> bool:
@@ -91,6 +91,6 @@ def _weights(then_m: Metres, distance: Singles, now_m: Metres) -> Floats:
     """[lead, case], summing to 1. The nearer the hour, the more it matters that a case began as now."""
     logs = np.log(np.maximum(then_m, 30) / np.maximum(now_m, 30)[:, None])
     apart = np.abs(logs).sum(axis=0, where=(then_m != UNKNOWN_M) & (now_m != UNKNOWN_M)[:, None])
-    remoteness = distance / 2 + _START_MATTERS_H / LEADS_H[:, None] * apart
-    weights = np.exp(remoteness.min(axis=1, keepdims=True) - remoteness)
+    total_distance = distance / 2 + _START_MATTERS_H / LEADS_H[:, None] * apart
+    weights = np.exp(total_distance.min(axis=1, keepdims=True) - total_distance)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -10,7 +10,14 @@ from edge.met.quantities import WIND_HINTS
 from edge.nowcast.bundle import Bundle
 from edge.nowcast.history import Floats, History
 from edge.nowcast.outlook import series
-from edge.nowcast.outlook.adaptation import NO_CATEGORY, Prospect, adapt, categories, grades, has_precedent
+from edge.nowcast.outlook.adaptation import (
+    NO_CATEGORY,
+    AnalogForecast,
+    adapt,
+    categories,
+    grades,
+    has_precedent,
+)
 from edge.nowcast.outlook.library import Library, read_library
 from edge.nowcast.outlook.results import (
     CATEGORIES,
@@ -29,7 +36,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Match(NamedTuple):
-    prospect: Prospect
+    prospect: AnalogForecast
     cases: Hours
     mean_distance: Floats  # for each element, so that it does not grow with the number of sensors
 
@@ -60,7 +67,7 @@ class OutlookForecaster:
             return Outlook(reason=match)
         return Outlook(
             hours=self._hours(match.prospect, now_s),
-            reason=_gaps(match.prospect, present.metres[1, DAY_H] != UNKNOWN_M),
+            reason=_reason_for_gaps(match.prospect, present.metres[1, DAY_H] != UNKNOWN_M),
             basis=resolution.basis,
             visibility_cap_m=round(resolution.cap_m),
             ceiling_cap_m=series.CEILING_CAP_M,
@@ -81,7 +88,7 @@ class OutlookForecaster:
         prospect = adapt(library, cases, distance, now_m, self._settings)
         return Match(prospect, cases, distance / max(int((wanted != UNKNOWN).sum()), 1))
 
-    def _hours(self, prospect: Prospect, now_s: int) -> list[OutlookHour]:
+    def _hours(self, prospect: AnalogForecast, now_s: int) -> list[OutlookHour]:
         overall = categories(prospect.metres, self._settings)
         by_visibility = grades(prospect.metres, self._settings)[0]
         return [
@@ -96,8 +103,8 @@ class OutlookForecaster:
                 ceiling_m=_metres(prospect.metres[1, index]),
                 ceiling_low_m=_metres(prospect.low_m[1, index]),
                 ceiling_high_m=_metres(prospect.high_m[1, index]),
-                below_alternate_probability=_chance(prospect.below[0, index]),
-                below_vfr_probability=_chance(prospect.below[1, index]),
+                below_alternate_probability=_probability(prospect.below[0, index]),
+                below_vfr_probability=_probability(prospect.below[1, index]),
             )
             for index in range(HOURS)
         ]
@@ -130,7 +137,7 @@ def _add_wind_hints(present: Hourly, history: History) -> bool:
     return bool(np.isfinite(speed_ms).any())
 
 
-def _gaps(prospect: Prospect, ceiling_known: bool) -> str | None:
+def _reason_for_gaps(prospect: AnalogForecast, ceiling_known: bool) -> str | None:
     visibility, ceiling = (prospect.metres == UNKNOWN_M).any(axis=1)
     if visibility:
         return "the past cases lack some of the hours"
@@ -151,5 +158,5 @@ def _metres(value: int) -> int | None:
     return None if value == UNKNOWN_M else int(value)
 
 
-def _chance(share: float) -> float | None:
+def _probability(share: float) -> float | None:
     return None if math.isnan(share) else round(float(share), 2)

@@ -1,4 +1,4 @@
-"""The case library, and how it travels in a site's bundle."""
+"""The case library, and how it is stored in a site's bundle."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

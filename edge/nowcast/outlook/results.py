@@ -1,4 +1,4 @@
-"""What an outlook says, and the `[outlook]` table."""
+"""The contents of an outlook, and the `[outlook]` table."""
 
 from datetime import datetime
 from typing import Annotated, Literal

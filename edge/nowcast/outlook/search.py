@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.features.resolution import Singles
+from edge.nowcast.model.batches import in_batches
 from edge.nowcast.outlook.library import PAST_HOURS, Library
 from edge.nowcast.outlook.results import HOURS
 from edge.nowcast.outlook.series import HOUR_S, ROWS, UNKNOWN, UNKNOWN_M, Codes, Hourly, step_of
@@ -69,9 +70,10 @@ class Search:
         if apart_from is not None:
             coarse[max(apart_from - EPISODE_H, 0) : apart_from + EPISODE_H] = _EXCLUDED
         cases = _lowest(coarse, self._screened)
-        parts = np.array_split(cases, len(cases) // _COMPARED_AT_ONCE + 1)
-        distance = np.concatenate(
-            [np.einsum("e,ec->c", self._per_code, self.element_differences(wanted, part)) for part in parts]
+        distance = in_batches(
+            lambda batch: np.einsum("e,ec->c", self._per_code, self.element_differences(wanted, batch)),
+            cases,
+            _COMPARED_AT_ONCE,
         )
         best = np.argpartition(distance, count)[:count] if len(cases) > count else np.arange(len(cases))
         best = best[np.argsort(distance[best], kind="stable")]

@@ -11,7 +11,7 @@ from edge.nowcast.features.catalogue import SUN_ELEVATIONS, SUN_LEADS_MIN
 from edge.nowcast.features.resolution import Singles
 from exporter.dataset.cases import Cases
 from exporter.dataset.outages import outage_masks
-from exporter.methods.compiling import convert, surround
+from exporter.methods.compiling import GraphBuilder, compile_model
 from exporter.methods.method import Model, Target
 
 # A third of the features, which forecasts as well as all of them and fits three times as fast.
@@ -69,18 +69,18 @@ class _Stacking:
 def fit_boosted(
     cases: Cases,
     features: Sequence[str],
-    taught: Sequence[Target],
+    training_targets: Sequence[Target],
     targets: Sequence[Target],
     weight: float,
     rng: np.random.Generator,
 ) -> Model:
-    """Learn from the outcomes in `taught`, and forecast `targets`, which are among them."""
-    outcomes = cases.outcomes_of(taught)
+    """Learn from the outcomes in `training_targets`, and forecast `targets`, which are among them."""
+    outcomes = cases.outcomes_of(training_targets)
     chance = np.isfinite(outcomes) * cases.interest[:, None] ** 1.7
     chance = np.minimum(chance * _EXAMPLES / chance.sum(), 1)
     rows, columns = np.nonzero(rng.random(chance.shape) < chance)
 
-    stacking = _Stacking(features, taught)
+    stacking = _Stacking(features, training_targets)
     values = cases.columns(stacking.features)[rows]
     values[~rng.permutation(outage_masks(stacking.features, len(rows), _OUTAGES, rng))] = np.nan
     inputs = np.take_along_axis(values, stacking.columns[columns], axis=1)
@@ -96,7 +96,7 @@ def fit_boosted(
         early_stopping=False,
         random_state=int(rng.integers(2**31)),
     )
-    trees.fit(_coarsened(inputs), outcomes[rows, columns], chance.max() / chance[rows, columns])
+    trees.fit(_binned(inputs), outcomes[rows, columns], chance.max() / chance[rows, columns])
     round_thresholds_down(trees)
 
     stacking = _Stacking(features, targets)
@@ -109,7 +109,7 @@ def fit_boosted(
     )
 
 
-def _coarsened(inputs: Singles) -> Singles:
+def _binned(inputs: Singles) -> Singles:
     """Each value as the nearest of a few, which spares scikit-learn its slow weighted quantiles."""
     for column in inputs.T:
         sample = column[:: max(len(column) // 4000, 1)]
@@ -131,22 +131,11 @@ def round_thresholds_down(trees: HistGradientBoostingClassifier) -> None:
 
 
 def _compile(trees: HistGradientBoostingClassifier, stacking: _Stacking) -> ModelProto:
-    return surround(
-        convert(trees, stacking.width),
-        len(stacking.features),
-        before=(
-            "gathered = Gather<axis=1>(features, columns)",
-            "multiplied = Mul(gathered, factor)",
-            "stacked = Add(multiplied, offset)",
-            "inputs = Reshape(stacked, stacked_shape)",
-        ),
-        after=("of_event = Gather<axis=1>(outputs, one)", "scores = Reshape(of_event, targets_shape)"),
-        constants={
-            "columns": stacking.columns,
-            "factor": stacking.factor,
-            "offset": stacking.offset,
-            "stacked_shape": np.array([-1, stacking.width]),
-            "one": np.array([1]),
-            "targets_shape": np.array([-1, len(stacking.columns)]),
-        },
-    )
+    def to_onnx(graph: GraphBuilder, features: str) -> str:
+        gathered = graph("Gather", features, stacking.columns, axis=1)
+        stacked = graph("Add", graph("Mul", gathered, stacking.factor), stacking.offset)
+        classes = graph.estimator(trees, graph("Reshape", stacked, np.array([-1, stacking.width])))
+        of_event = graph("Gather", classes, np.array([1]), axis=1)
+        return graph("Reshape", of_event, np.array([-1, len(stacking.columns)]))
+
+    return compile_model(to_onnx, len(stacking.features))

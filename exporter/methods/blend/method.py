@@ -6,9 +6,9 @@ from edge.nowcast.events import parse_event
 from edge.nowcast.features.catalogue import FEATURES
 from exporter.dataset.cases import Cases
 from exporter.methods.blend.boosting import TREE_PREDICTORS, fit_boosted
-from exporter.methods.blend.network import Network, average, members_of
-from exporter.methods.blend.network_fitting import Schedule, TrainingSet, adopt, blank_network
+from exporter.methods.blend.network_fitting import Schedule, TrainingSet, network_template, transfer_weights
 from exporter.methods.method import Method, Model, Task
+from exporter.methods.network import Network, average, ensemble_members
 
 # The rest repeat these in other terms, or serve the gate.
 PREDICTORS = tuple(
@@ -32,28 +32,32 @@ def network_model(network: Network) -> Model:
 
 
 def _fog_days(cases: Cases) -> int:
-    """Days with visibility under 1000 m, which say better than a count of rows how much there is to learn."""
+    """Days with visibility under 1000 m, which measure what there is to learn better than rows do."""
     return len(np.unique(cases.time_s[cases.columns(["visibility_m"])[:, 0] < 1000] // 86_400))
 
 
-def _fit_networks(task: Task, evidence: float, rng: np.random.Generator) -> Network:
-    """With little evidence, from 0 to 1, the starter keeps most of the say."""
+def _fit_networks(task: Task, site_weight: float, rng: np.random.Generator) -> Network:
+    """`site_weight`, from 0 to 1, is the adapted networks' share. The unchanged starter has the rest."""
     cases = task.cases
     features = [name for name in PREDICTORS if name in cases.observed_features]
     targets = [target for target in cases.targets if target[1] in cases.observed_leads_min]
     steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
-    blank = blank_network(cases, features, targets, rng, task.starter)
-    training_set = TrainingSet(blank, cases, rng)
+    template = network_template(cases, features, targets, rng, task.starter)
+    training_set = TrainingSet(template, cases, rng)
 
     if not task.starter:
-        schedule = Schedule(steps, rate=5e-3, decay=1, dropout=0.3, outages=0.15)
-        return average([training_set.teach(training_set.fresh(), schedule) for _ in range(3)], [1, 1, 1])
-    starter = adopt(blank, task.starter)
-    schedule = Schedule(steps, rate=1.8e-3, decay=1, dropout=0.3, outages=0.15)
-    adapted = [training_set.teach(member, schedule) for member in members_of(starter)] if evidence else []
-    members = [(network, evidence / len(adapted)) for network in adapted]
-    if evidence < 1:
-        members.append((starter, 1 - evidence))
+        schedule = Schedule(steps, learning_rate=5e-3, weight_decay=1, dropout=0.3, outages=0.15)
+        return average(
+            [training_set.fit(training_set.initial_network(), schedule) for _ in range(3)], [1, 1, 1]
+        )
+    starter = transfer_weights(template, task.starter)
+    schedule = Schedule(steps, learning_rate=1.8e-3, weight_decay=1, dropout=0.3, outages=0.15)
+    adapted = (
+        [training_set.fit(member, schedule) for member in ensemble_members(starter)] if site_weight else []
+    )
+    members = [(network, site_weight / len(adapted)) for network in adapted]
+    if site_weight < 1:
+        members.append((starter, 1 - site_weight))
     networks, weights = zip(*members, strict=True)
     return average(networks, weights)
 
@@ -61,12 +65,12 @@ def _fit_networks(task: Task, evidence: float, rng: np.random.Generator) -> Netw
 def _fit(task: Task) -> list[Model]:
     cases, rng = task.cases, np.random.default_rng(task.seed)
     days = _fog_days(cases)
-    evidence = min(days / _AMPLE_FOG_DAYS, 1)
-    models = [network_model(_fit_networks(task, evidence, rng))]
+    site_weight = min(days / _AMPLE_FOG_DAYS, 1)
+    models = [network_model(_fit_networks(task, site_weight, rng))]
     rare = [target for target in task.targets if parse_event(target[0]).threshold_m <= _TREES_UP_TO_M]
     if days >= _FEWEST_FOG_DAYS_FOR_TREES and np.nansum(cases.outcomes_of(rare)) >= _FEWEST_EVENTS_FOR_TREES:
         features = [name for name in TREE_PREDICTORS if name in cases.observed_features]
-        models.append(fit_boosted(cases, features, task.targets, rare, _TREE_WEIGHT * evidence, rng))
+        models.append(fit_boosted(cases, features, task.targets, rare, _TREE_WEIGHT * site_weight, rng))
     return models
 
 

@@ -13,17 +13,19 @@ from edge.nowcast.history import Floats
 from edge.nowcast.model.thresholds import PRESENT
 from exporter.dataset.cases import AIR, Cases
 from exporter.dataset.outages import outage_masks
-from exporter.methods.blend.network import UNITS, Network
+from exporter.methods.adam import Adam
+from exporter.methods.network import UNITS, Network
 
 _BATCH = 256
+_WARM_UP_STEPS = 30
 _PATTERNS = 2048  # dropout masks are drawn once and reused, since drawing them costs more than a step
 _SAMPLE = 8000
 _MOST_CASES = 100_000
 _FEATURE_DROPOUT = 0.1
-_NEW_INPUT_PACE = 6  # inputs that the starter never had, such as the wind's direction, start from nothing
+_NEW_INPUT_RATE_FACTOR = 6  # inputs that the starter lacks, such as wind direction, start from zero
 _COMMON_ABOVE_M = 2000
 _COMMON_WEIGHT = 0.3  # or haze, which is most of the loss, would take most of the units
-# Forecasting the air as well gives the hidden layer a lesson from every hour, not only the foggy ones.
+# Forecasting the air as well is an auxiliary task: it trains the hidden layer on hours without fog too.
 _AIR_WEIGHT = 0.1
 _AIR_CENTRE = np.array([9, 1, 7, 1.5], np.float32)
 _AIR_SCALE = np.array([0.7, 0.5, 1, 0.4], np.float32)
@@ -32,49 +34,56 @@ _AIR_SCALE = np.array([0.7, 0.5, 1, 0.4], np.float32)
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    rate: float
-    decay: float
+    learning_rate: float
+    weight_decay: float
     dropout: float
     outages: float  # the share of cases shown with instruments or history missing
 
+    def learning_rate_at(self, step: int) -> float:
+        """It warms up and then falls to zero. Steps count from 0."""
+        return self.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / self.steps)
 
-def blank_network(
+
+def network_template(
     cases: Cases,
     features: Sequence[str],
     targets: Sequence[tuple[str, int]],
     rng: np.random.Generator,
-    like: Network | None = None,
+    pretrained: Network | None = None,
 ) -> Network:
-    """No units yet, only the scaling: that of `like` for its features, else from the cases."""
-    names = tuple(dict.fromkeys((*PRESENT, *(like.features if like else ()), *features)))
+    """No units yet, only the scaling: that of `pretrained` for its features, else from the cases."""
+    names = tuple(dict.fromkeys((*PRESENT, *(pretrained.features if pretrained else ()), *features)))
     chance = cases.interest / cases.interest.sum()
     sample = np.ma.masked_invalid(cases.rows(rng.choice(len(cases), _SAMPLE, p=chance)).columns(names))
     centre = sample.mean(0).filled(0).astype(np.float32)
     scale = np.maximum(sample.std(0), sample.ptp(0) / 12).filled(0).astype(np.float32)
     scale[scale < 1e-3] = 1
-    if like:
-        centre[: len(like.features)], scale[: len(like.features)] = like.centre, like.scale
+    if pretrained:
+        centre[: len(pretrained.features)], scale[: len(pretrained.features)] = (
+            pretrained.centre,
+            pretrained.scale,
+        )
     hidden, output = np.zeros((2 * len(names), 0), np.float32), np.zeros((0, len(targets)), np.float32)
     return Network(names, tuple(targets), centre, scale, hidden, hidden[0], output, output.sum(0))
 
 
-def adopt(blank: Network, like: Network) -> Network:
-    """`like`, laid out for the features and targets of a blank network that was made from it."""
-    known = np.arange(len(like.features))
-    weights = np.zeros((2 * len(blank.features), len(like.hidden_bias)), np.float32)
-    weights[np.r_[known, len(blank.features) + known]] = like.hidden_weights
-    laid_out = replace(like, features=blank.features, centre=blank.centre, scale=blank.scale)
-    return replace(laid_out, hidden_weights=weights).for_targets(blank.targets)
+def transfer_weights(template: Network, pretrained: Network) -> Network:
+    """`pretrained`, laid out for the features and targets of a template that was made from it."""
+    known = np.arange(len(pretrained.features))
+    weights = np.zeros((2 * len(template.features), len(pretrained.hidden_bias)), np.float32)
+    weights[np.r_[known, len(template.features) + known]] = pretrained.hidden_weights
+    laid_out = replace(pretrained, features=template.features, centre=template.centre, scale=template.scale)
+    return replace(laid_out, hidden_weights=weights).for_targets(template.targets)
 
 
 class TrainingSet:
     """Cases as a network's inputs and outcomes. Those near fog are drawn more often and weigh less."""
 
     def __init__(
-        self, blank: Network, cases: Cases, rng: np.random.Generator, emphasis: Floats | None = None
+        self, template: Network, cases: Cases, rng: np.random.Generator, site_weights: Floats | None = None
     ) -> None:
-        self._blank, self._rng = blank, rng
-        chance = cases.interest * (1 if emphasis is None else emphasis)
+        self._template, self._rng = template, rng
+        chance = cases.interest * (1 if site_weights is None else site_weights)
         self._chance = chance / chance.sum()
         self._used = self._inputs_to_learn(set(cases.observed_features))
         weight = 1 / cases.interest
@@ -84,14 +93,14 @@ class TrainingSet:
             cases, weight = cases.rows(drawn), weight[drawn]
             self._chance = np.full(_MOST_CASES, 1 / _MOST_CASES)
 
-        features = cases.columns(blank.features)
-        self._inputs = blank.inputs(features).take(self._used, axis=1)
-        self._guess = blank.guess(features)
+        features = cases.columns(template.features)
+        self._inputs = template.inputs(features).take(self._used, axis=1)
+        self._baseline = template.baseline(features)
         air_now = np.nan_to_num(cases.columns(AIR) - _AIR_CENTRE)[:, None]
         air = ((cases.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(cases), -1)
-        observed = np.hstack((cases.outcomes_of(blank.targets), air))
+        observed = np.hstack((cases.outcomes_of(template.targets), air))
         self._weights = (np.isfinite(observed) * weight[:, None]).astype(np.float32)
-        common = [parse_event(event).threshold_m > _COMMON_ABOVE_M for event, _ in blank.targets]
+        common = [parse_event(event).threshold_m > _COMMON_ABOVE_M for event, _ in template.targets]
         self._weights *= np.r_[np.where(common, _COMMON_WEIGHT, 1), np.full(air.shape[1], _AIR_WEIGHT)]
         self._observed = np.nan_to_num(observed)
 
@@ -99,32 +108,32 @@ class TrainingSet:
         """The observed features' values, and one flag for each instrument and each depth of history."""
         values = []
         flags: dict[tuple[str, int], int] = {}
-        for index, name in enumerate(self._blank.features):
+        for index, name in enumerate(self._template.features):
             if name in observed and name not in PRESENT:
                 feature = FEATURES[FEATURE_INDEX[name]]
                 values.append(index)
                 depth = feature.memory_min if feature.instrument == "visibility" else 0
-                flags.setdefault((feature.instrument, depth), len(self._blank.features) + index)
+                flags.setdefault((feature.instrument, depth), len(self._template.features) + index)
         return np.array([*values, *flags.values()], np.intp)
 
-    def fresh(self) -> Network:
+    def initial_network(self) -> Network:
         """Random weights, and outputs that give each event its frequency."""
-        targets = len(self._blank.targets)
-        hidden = np.zeros((2 * len(self._blank.features), UNITS), np.float32)
+        targets = len(self._template.targets)
+        hidden = np.zeros((2 * len(self._template.features), UNITS), np.float32)
         hidden[self._used] = self._rng.normal(0, max(len(self._used), 1) ** -0.5, (len(self._used), UNITS))
         output = self._rng.normal(0, 0.3 * UNITS**-0.5, (UNITS, targets)).astype(np.float32)
         rows = self._rng.choice(len(self._chance), _SAMPLE, p=self._chance)
         bias, weights = np.full(targets, -2, np.float32), self._weights[rows, :targets]
         for _ in range(6):
-            chance = _sigmoid(self._guess[rows] + bias)
+            chance = _sigmoid(self._baseline[rows] + bias)
             excess = ((self._observed[rows, :targets] - chance) * weights).sum(0)
             bias += np.clip(excess / ((chance * (1 - chance) * weights).sum(0) + 1), -2, 2)
         zeros = np.zeros(UNITS, np.float32)
         return replace(
-            self._blank, hidden_weights=hidden, hidden_bias=zeros, output_weights=output, output_bias=bias
+            self._template, hidden_weights=hidden, hidden_bias=zeros, output_weights=output, output_bias=bias
         )
 
-    def teach(self, start: Network, schedule: Schedule) -> Network:
+    def fit(self, start: Network, schedule: Schedule) -> Network:
         rng, targets = self._rng, len(start.targets)
         air = self._observed.shape[1] - targets
         layers = [
@@ -134,25 +143,28 @@ class TrainingSet:
             np.pad(start.output_bias, (0, air)),
         ]
         hidden_weights, hidden_bias, output_weights, output_bias = layers
-        pace = np.where(hidden_weights.any(axis=1, keepdims=True), 1, _NEW_INPUT_PACE).astype(np.float32)
-        optimiser = _AdamW(layers, (pace, 1, 1, 1), schedule)
+        factor = np.where(hidden_weights.any(axis=1, keepdims=True), 1, _NEW_INPUT_RATE_FACTOR).astype(
+            np.float32
+        )
+        optimiser = Adam(layers, 0.99, 1e-3, schedule.weight_decay, rate_factors=(factor, 1, 1, 1))
         input_masks = self._input_masks(schedule.outages)
         kept = rng.random((_PATTERNS, len(hidden_bias))) >= schedule.dropout
         unit_masks = (kept / (1 - schedule.dropout)).astype(np.float32)
 
-        for rows in rng.choice(len(self._chance), (schedule.steps, _BATCH), p=self._chance):
+        for step, rows in enumerate(rng.choice(len(self._chance), (schedule.steps, _BATCH), p=self._chance)):
             first_input, first_unit = rng.integers(_PATTERNS - _BATCH, size=2)
             inputs = self._inputs[rows] * input_masks[first_input : first_input + _BATCH]
             hidden = inputs @ hidden_weights + hidden_bias
             slope = (hidden > 0) * unit_masks[first_unit : first_unit + _BATCH]
             hidden *= slope
             outputs = hidden @ output_weights + output_bias
-            outputs[:, :targets] = _sigmoid(outputs[:, :targets] + self._guess[rows])
+            outputs[:, :targets] = _sigmoid(outputs[:, :targets] + self._baseline[rows])
             error = (outputs - self._observed[rows]) * self._weights[rows]
             hidden_error = error @ output_weights.T * slope
-            optimiser.step((inputs.T @ hidden_error, hidden_error.sum(0), hidden.T @ error, error.sum(0)))
+            gradients = inputs.T @ hidden_error, hidden_error.sum(0), hidden.T @ error, error.sum(0)
+            optimiser.step(gradients, schedule.learning_rate_at(step))
 
-        # What this archive never showed must have no say when a box supplies it.
+        # What this archive never showed must have no effect when a box supplies it.
         all_weights = np.zeros_like(start.hidden_weights)
         all_weights[self._used] = hidden_weights
         return replace(
@@ -164,7 +176,7 @@ class TrainingSet:
         )
 
     def _input_masks(self, outages: float) -> Singles:
-        names = self._blank.features
+        names = self._template.features
         present = self._rng.permutation(outage_masks(names, _PATTERNS, outages, self._rng))
         kept = (self._rng.random(present.shape) >= _FEATURE_DROPOUT) / (1 - _FEATURE_DROPOUT)
         return np.hstack((present * kept, present), dtype=np.float32).take(self._used, axis=1)
@@ -172,24 +184,3 @@ class TrainingSet:
 
 def _sigmoid(log_odds: Singles) -> Singles:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
-
-
-class _AdamW:
-    """Updates the layers in place, at a rate that warms up and then falls to zero."""
-
-    def __init__(self, layers: list[Singles], paces: Sequence[Singles | float], schedule: Schedule) -> None:
-        self._state = [
-            (layer, pace, np.zeros_like(layer), np.zeros_like(layer))
-            for layer, pace in zip(layers, paces, strict=True)
-        ]
-        self._schedule, self._steps = schedule, 0
-
-    def step(self, gradients: Sequence[Singles]) -> None:
-        self._steps += 1
-        rate = self._schedule.rate * min(self._steps / 30, 1) * (1 - (self._steps - 1) / self._schedule.steps)
-        for (layer, pace, mean, square), gradient in zip(self._state, gradients, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            if layer.ndim == 2:
-                layer *= 1 - rate * self._schedule.decay
-            layer -= rate * pace * mean / (np.sqrt(square / (1 - 0.99**self._steps)) + 1e-3)

@@ -62,7 +62,7 @@ def fit_widths(library: Library) -> Library:
     hourly = library.hourly
     events = _events(hourly)
     cases = np.flatnonzero(usable_cases(hourly))
-    # Most cases are fine throughout and teach little, so they are drawn less often and count for more.
+    # Most cases are fine throughout and tell little, so they are drawn less often and count for more.
     poor = (events[cases[:, None] + np.array([0, *_FITTED_LEADS_H])] == 1).any(axis=(1, 2))
     interest = np.where(poor, 1, 0.15)
     drawn = np.searchsorted(interest.cumsum(), (np.arange(_QUERIES) + 0.5) * interest.sum() / _QUERIES)

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from edge.nowcast.history import Floats
 
-_PULL = 0.002  # the cost, as a share of the error, of moving one width from its prior by a factor of e
+_PRIOR_PENALTY = 0.002  # as a share of the error, for moving one width from its prior by a factor of e
 _STEPS = 10
 
 
@@ -23,33 +23,35 @@ def fit_sharpness(
     [query, candidate, target], with NaN for unknown.
     """
     differences = differences.astype(np.float32, copy=False)
-    # A candidate's unknown outcome takes its fellows' mean, and so favours no width.
+    # A candidate's unknown outcome takes the other candidates' mean, and so favours no width.
     known = ~np.isnan(candidate_outcomes)
     followed = np.where(known, candidate_outcomes, 0).astype(np.float32)
-    fellows = followed.sum(1, keepdims=True) / np.maximum(known.sum(1, keepdims=True, dtype=np.float32), 1)
-    followed = np.where(known, followed, fellows)
+    mean = followed.sum(1, keepdims=True) / np.maximum(known.sum(1, keepdims=True, dtype=np.float32), 1)
+    followed = np.where(known, followed, mean)
     counted = (importance[:, None] * ~np.isnan(outcomes)).astype(np.float32)
     observed = np.nan_to_num(outcomes).astype(np.float32)
 
-    def error_and_slope(log_factors: Floats) -> tuple[float, Floats]:
-        sharpness = prior * np.exp(log_factors)
-        distance = differences @ sharpness.astype(np.float32)
+    def error_and_gradient(log_factors: Floats) -> tuple[float, Floats]:
+        inverse_widths = prior * np.exp(log_factors)
+        distance = differences @ inverse_widths.astype(np.float32)
         shares = np.exp(np.maximum(distance.min(1, keepdims=True) - distance, -30))
         shares /= shares.sum(1, keepdims=True)
-        miss = (shares[:, None] @ followed)[:, 0] - observed
-        blame = (followed @ (2 * counted * miss)[..., None])[..., 0]
-        by_distance = shares * ((shares * blame).sum(1, keepdims=True) - blame)
-        return float((counted * miss**2).sum()), sharpness * (by_distance[:, None] @ differences).sum((0, 1))
+        residual = (shares[:, None] @ followed)[:, 0] - observed
+        by_share = (followed @ (2 * counted * residual)[..., None])[..., 0]
+        by_distance = shares * ((shares * by_share).sum(1, keepdims=True) - by_share)
+        return float((counted * residual**2).sum()), inverse_widths * (
+            by_distance[:, None] @ differences
+        ).sum((0, 1))
 
     start = np.zeros(len(prior))
-    first_error = error_and_slope(start)[0]
+    first_error = error_and_gradient(start)[0]
     if first_error < 1e-6:
         return prior
 
     def cost(log_factors: Floats) -> tuple[float, Floats]:
-        error, slope = error_and_slope(log_factors)
-        value = error / first_error + _PULL * float(log_factors @ log_factors)
-        return 100 * value, 100 * (slope / first_error + 2 * _PULL * log_factors)
+        error, gradient = error_and_gradient(log_factors)
+        value = error / first_error + _PRIOR_PENALTY * float(log_factors @ log_factors)
+        return 100 * value, 100 * (gradient / first_error + 2 * _PRIOR_PENALTY * log_factors)
 
     found = minimize(
         cost, start, jac=True, method="L-BFGS-B", bounds=[(-4, 3)] * len(prior), options={"maxiter": _STEPS}

@@ -15,15 +15,16 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from edge.nowcast.events import parse_event
+from exporter.methods.compiling import Array, GraphBuilder, ToOnnx
 from exporter.methods.method import Model, Target, Task
-from exporter.methods.papers.fitted import Part, joined, learnable, margin_part, paper_model
+from exporter.methods.papers.fitted import Submodel, join_submodels, learnable, margin_submodel, paper_model
 from exporter.methods.papers.predictors import Inputs, prepare
 from exporter.methods.papers.sampling import Sample, candidate_rows, seed_from, take_sample
 from exporter.methods.papers.settings import Settings, checked
-from exporter.methods.papers.stages import Array, Stage, Wiring, in_turn, linear
+from exporter.methods.papers.stages import Stage, linear, sequential
 
 # A label is the number of the targets' events that hold.
-Learner = Callable[[Sample, Sequence[Target], Settings, int], Part]
+Learner = Callable[[Sample, Sequence[Target], Settings, int], Submodel]
 
 _LEAST_PROBABILITY = 1e-3  # a pure leaf is no certainty
 _ELM_INPUT_SCALE = 1 / 3  # from standard scores to about -1..1
@@ -36,13 +37,13 @@ def classifier(learner: Learner) -> Callable[[Task], list[Model]]:
     def fit(task: Task) -> list[Model]:
         settings = checked(task.settings)
         inputs = prepare(task.cases, settings)
-        part = learn_targets(learner, task, settings, inputs)
-        return [paper_model(inputs.features, part.after(inputs.stage))] if part else []
+        submodel = learn_targets(learner, task, settings, inputs)
+        return [paper_model(inputs.features, submodel.after(inputs.stage))] if submodel else []
 
     return fit
 
 
-def learn_targets(learner: Learner, task: Task, settings: Settings, inputs: Inputs) -> Part | None:
+def learn_targets(learner: Learner, task: Task, settings: Settings, inputs: Inputs) -> Submodel | None:
     rng = np.random.default_rng(task.seed)
     rows = candidate_rows(task.cases, settings, rng)
     groups: dict[object, list[Target]] = {}
@@ -51,53 +52,51 @@ def learn_targets(learner: Learner, task: Task, settings: Settings, inputs: Inpu
             (parse_event(target[0]).subject, target[1]) if settings.classes else target, []
         ).append(target)
 
-    parts = []
+    submodels = []
     for targets in groups.values():
         labels = task.cases.outcomes_of(targets).sum(1)
         known = rows[~np.isnan(labels[rows])]
         sample = take_sample(inputs.values[known], labels[known].astype(np.intp), settings, rng)
-        parts.append(learner(sample, targets, settings, seed_from(rng)))
-    return joined(parts) if parts else None
+        submodels.append(learner(sample, targets, settings, seed_from(rng)))
+    return join_submodels(submodels) if submodels else None
 
 
-def _by_likeliest_class(
-    fitted: Any, targets: Sequence[Target], wire: Callable[[Wiring, str], str] | None = None
-) -> Part:
+def _by_likeliest_class(fitted: Any, targets: Sequence[Target], to_onnx: ToOnnx | None = None) -> Submodel:
     """The targets run from the rarest event up. An event's probability is that of the classes within it."""
     within = fitted.classes_[:, None] >= np.arange(len(targets), 0, -1)
-    stage = in_turn(
-        Stage(fitted.predict_proba, wire or (lambda graph, value: graph.estimator(fitted, value))),
+    stage = sequential(
+        Stage(fitted.predict_proba, to_onnx or (lambda graph, value: graph.estimator(fitted, value))),
         linear(within * (1 - 2 * _LEAST_PROBABILITY), np.array(_LEAST_PROBABILITY)),
     )
-    return Part(
+    return Submodel(
         tuple(targets), "probability", stage, lambda values: within[fitted.predict_proba(values).argmax(1)]
     )
 
 
-def tree(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def tree(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     fitted = DecisionTreeClassifier(
         max_leaf_nodes=settings.splits + 1, min_samples_leaf=settings.leaf, random_state=seed
     )
     return _by_likeliest_class(fitted.fit(sample.inputs, sample.labels, sample.weights), targets)
 
 
-def lda(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def lda(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     fitted = LinearDiscriminantAnalysis().fit(sample.inputs.astype(np.float64), sample.labels)
     # Written out, since skl2onnx 1.20 doubles the log-odds of two classes. The first of those scores zero.
     first = len(fitted.classes_) - len(fitted.coef_), 0
     scores = linear(np.pad(fitted.coef_.T, ((0, 0), first)), np.pad(fitted.intercept_, first))
     return _by_likeliest_class(
-        fitted, targets, lambda graph, value: graph("Softmax", scores.wire(graph, value))
+        fitted, targets, lambda graph, value: graph("Softmax", scores.to_onnx(graph, value))
     )
 
 
-def naive_bayes(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def naive_bayes(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     # Every report of fog may have the same humidity, and a variance of zero would make any other impossible.
     fitted = GaussianNB(var_smoothing=0.01).fit(sample.inputs.astype(np.float64), sample.labels)
     return _by_likeliest_class(fitted, targets)
 
 
-def mlp(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def mlp(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     fitted = MLPClassifier(
         (settings.units, settings.units),
         solver="lbfgs",
@@ -108,22 +107,22 @@ def mlp(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int
     return _by_likeliest_class(fitted.fit(sample.inputs, sample.labels, sample.weights), targets)
 
 
-def linear_svm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def linear_svm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     fitted = LinearSVC(C=settings.cost, dual=False).fit(sample.inputs, sample.labels, sample.weights)
-    return margin_part(targets, linear(fitted.coef_.T, fitted.intercept_))
+    return margin_submodel(targets, linear(fitted.coef_.T, fitted.intercept_))
 
 
-def svm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def svm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     """Fitted unweighted, since a margin overrun by one class ranks nothing, and then moved to fit."""
     fitted = SVC(C=settings.cost, gamma=1 / sample.inputs.shape[1]).fit(sample.inputs, sample.labels)
     stage = kernel_margin(fitted)
     if np.ptp(sample.weights) == 0:
-        return margin_part(targets, stage)
+        return margin_submodel(targets, stage)
     margins = stage.run(sample.inputs)[:, 0]
     order = np.argsort(-margins)
     gains = np.cumsum(((2 * sample.labels - 1) * sample.weights)[order])
     fewest_errors_at = margins[order[gains.argmax()]] if gains.max() > 0 else margins.max() + 1
-    return margin_part(targets, in_turn(stage, linear(np.ones((1, 1)), np.array(-fewest_errors_at))))
+    return margin_submodel(targets, sequential(stage, linear(np.ones((1, 1)), np.array(-fewest_errors_at))))
 
 
 def kernel_margin(fitted: SVC) -> Stage:
@@ -134,17 +133,17 @@ def kernel_margin(fitted: SVC) -> Stage:
         kernel = rbf_kernel(values.astype(np.float64), vectors, fitted.gamma)
         return np.asarray(kernel @ weights + fitted.intercept_, np.float32)
 
-    def wire(graph: Wiring, value: str) -> str:
+    def to_onnx(graph: GraphBuilder, value: str) -> str:
         value = graph.double(value)
         products = graph("MatMul", graph("Mul", value, 2 * gamma), graph.double(vectors.T.astype(np.float32)))
         own = graph("Mul", graph("ReduceSumSquare", value, axes=[1]), gamma)
         kernel = graph("Exp", graph("Sub", graph("Sub", products, gamma * (vectors**2).sum(1)), own))
         return graph.single(graph.affine(kernel, weights, fitted.intercept_))
 
-    return Stage(run, wire)
+    return Stage(run, to_onnx)
 
 
-def elm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Part:
+def elm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
     """A random hidden layer, and output weights by least squares (Huang et al. 2006)."""
     random = np.random.default_rng(seed).uniform(-1, 1, (sample.inputs.shape[1] + 1, settings.units))
     random = random.astype(np.float16).astype(np.float64)  # packs smaller, and is as random
@@ -156,11 +155,11 @@ def elm(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int
         weighted @ hidden + 1e-3 * np.eye(settings.units), weighted @ (2 * sample.labels - 1)
     )
 
-    def wire(graph: Wiring, value: str) -> str:
+    def to_onnx(graph: GraphBuilder, value: str) -> str:
         units = graph("Sigmoid", graph.affine(graph.double(value), weights, bias))
         return graph.single(graph("MatMul", units, output[:, None]))
 
-    return margin_part(
+    return margin_submodel(
         targets,
-        Stage(lambda values: (expit(values @ weights + bias) @ output[:, None]).astype(np.float32), wire),
+        Stage(lambda values: (expit(values @ weights + bias) @ output[:, None]).astype(np.float32), to_onnx),
     )

@@ -7,14 +7,15 @@ from typing import Literal
 import numpy as np
 
 from edge.nowcast.scores import Flags
+from exporter.methods.compiling import Array, compile_model
 from exporter.methods.method import Model, Target, Task
-from exporter.methods.papers.stages import Array, Stage, in_turn, side_by_side
+from exporter.methods.papers.stages import Stage, concatenated, sequential
 
 _FEWEST_OF_EACH = 5
 
 
 @dataclass(frozen=True)
-class Part:
+class Submodel:
     """Scores for some targets."""
 
     targets: tuple[Target, ...]
@@ -22,25 +23,25 @@ class Part:
     stage: Stage
     decide: Callable[[Array], Flags]
 
-    def after(self, first: Stage) -> "Part":
-        return Part(
+    def after(self, first: Stage) -> "Submodel":
+        return Submodel(
             self.targets,
             self.output,
-            in_turn(first, self.stage),
+            sequential(first, self.stage),
             lambda values: self.decide(first.run(values)),
         )
 
 
-def margin_part(targets: Sequence[Target], stage: Stage) -> Part:
-    return Part(tuple(targets), "log_odds", stage, lambda values: stage.run(values) > 0)
+def margin_submodel(targets: Sequence[Target], stage: Stage) -> Submodel:
+    return Submodel(tuple(targets), "log_odds", stage, lambda values: stage.run(values) > 0)
 
 
-def joined(parts: Sequence[Part]) -> Part:
-    return Part(
-        tuple(target for part in parts for target in part.targets),
-        parts[0].output,
-        side_by_side([part.stage for part in parts]),
-        lambda values: np.hstack([part.decide(values) for part in parts]),
+def join_submodels(submodels: Sequence[Submodel]) -> Submodel:
+    return Submodel(
+        tuple(target for submodel in submodels for target in submodel.targets),
+        submodels[0].output,
+        concatenated([submodel.stage for submodel in submodels]),
+        lambda values: np.hstack([submodel.decide(values) for submodel in submodels]),
     )
 
 
@@ -61,14 +62,16 @@ class PaperModel(Model):
     estimators: tuple[Estimator, ...] = ()
 
 
-def paper_model(features: tuple[str, ...], part: Part, estimators: Sequence[Estimator] = ()) -> PaperModel:
+def paper_model(
+    features: tuple[str, ...], submodel: Submodel, estimators: Sequence[Estimator] = ()
+) -> PaperModel:
     return PaperModel(
         features,
-        part.targets,
-        part.output,
-        part.stage.run,
-        lambda: part.stage.compile(len(features)),
-        decide=part.decide,
+        submodel.targets,
+        submodel.output,
+        submodel.stage.run,
+        lambda: compile_model(submodel.stage.to_onnx, len(features)),
+        decide=submodel.decide,
         estimators=tuple(estimators),
     )
 

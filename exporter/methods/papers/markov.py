@@ -6,12 +6,13 @@ import numpy as np
 from onnx import TensorProto
 
 from edge.nowcast.events import parse_event
+from exporter.methods.compiling import Array, GraphBuilder
 from exporter.methods.method import Model, Target, Task
 from exporter.methods.papers.classifiers import elm, learn_targets, svm
-from exporter.methods.papers.fitted import Part, learnable, margin_part, paper_model
+from exporter.methods.papers.fitted import Submodel, learnable, margin_submodel, paper_model
 from exporter.methods.papers.predictors import earlier, prepare
 from exporter.methods.papers.settings import checked
-from exporter.methods.papers.stages import Array, Stage, Wiring, in_turn, linear, picking, side_by_side
+from exporter.methods.papers.stages import Stage, column_selector, concatenated, linear, sequential
 
 _SERIES = {"vis": "log_visibility", "rvr": "log_rvr"}
 _EXPERTS = 4
@@ -32,7 +33,7 @@ def _states(features: Sequence[str], targets: Sequence[Target], order: int) -> S
     """
     events = [parse_event(event) for event, _ in targets]
     limits = np.log([event.threshold_m + event.inclusive - 0.5 for event in events]).astype(np.float32)
-    steps = [picking(features, _series(targets, step)) for step in range(order)]
+    steps = [column_selector(features, _series(targets, step)) for step in range(order)]
 
     def run(values: Array) -> Array:
         state, later = np.zeros((len(values), len(targets)), np.float32), steps[0].run(values)
@@ -41,16 +42,16 @@ def _states(features: Sequence[str], targets: Sequence[Target], order: int) -> S
             state += 2**bit * (later < limits)
         return state
 
-    def wire(graph: Wiring, value: str) -> str:
-        bits, later = [], steps[0].wire(graph, value)
+    def to_onnx(graph: GraphBuilder, value: str) -> str:
+        bits, later = [], steps[0].to_onnx(graph, value)
         for bit, step in enumerate(steps):
-            later = graph("Where", graph("IsNaN", then := step.wire(graph, value)), later, then)
+            later = graph("Where", graph("IsNaN", then := step.to_onnx(graph, value)), later, then)
             bits.append(
                 graph("Mul", graph.single(graph("Less", later, limits)), np.array(2**bit, np.float32))
             )
         return graph("Sum", *bits)
 
-    return Stage(run, wire)
+    return Stage(run, to_onnx)
 
 
 def _chain(task: Task, features: Sequence[str], targets: Sequence[Target], order: int) -> Stage:
@@ -71,7 +72,7 @@ def _chain(task: Task, features: Sequence[str], targets: Sequence[Target], order
             "Gather", table, graph("Add", graph("Cast", value, to=TensorProto.INT64), starts)
         ),
     )
-    return in_turn(states, look_up)
+    return sequential(states, look_up)
 
 
 def fit_markov(task: Task) -> list[Model]:
@@ -81,13 +82,13 @@ def fit_markov(task: Task) -> list[Model]:
     features, rng = _features(targets, order), np.random.default_rng(task.seed)
     chain = _chain(task, features, targets, order)
     # The paper's forecast is a random draw, not the likelier state.
-    part = Part(
+    submodel = Submodel(
         tuple(targets),
         "probability",
         chain,
         lambda values: rng.random((len(values), len(targets))) < chain.run(values),
     )
-    return [paper_model(features, part)]
+    return [paper_model(features, submodel)]
 
 
 def _above(limit: float) -> Stage:
@@ -101,21 +102,25 @@ def _above(limit: float) -> Stage:
 def fit_experts(task: Task) -> list[Model]:
     settings = checked(task.settings)
     inputs = prepare(task.cases, settings)
-    machines = [part for learner in (elm, svm) if (part := learn_targets(learner, task, settings, inputs))]
+    machines = [
+        submodel for learner in (elm, svm) if (submodel := learn_targets(learner, task, settings, inputs))
+    ]
     if not machines:
         return []
     targets, order = machines[0].targets, min(settings.window, 4)
     features = tuple(dict.fromkeys((*inputs.features, *_features(targets, order))))
-    margins = in_turn(
-        picking(features, inputs.features), inputs.stage, side_by_side([part.stage for part in machines])
+    margins = sequential(
+        column_selector(features, inputs.features),
+        inputs.stage,
+        concatenated([submodel.stage for submodel in machines]),
     )
-    votes = side_by_side(
+    votes = concatenated(
         [
             _states(features, targets, 1),
-            in_turn(_chain(task, features, targets, order), _above(0.5)),
-            in_turn(margins, _above(0)),
+            sequential(_chain(task, features, targets, order), _above(0.5)),
+            sequential(margins, _above(0)),
         ]
     )
     # A tie is a yes. Were it a no, persistence and the chain together would veto every onset.
     majority = linear(np.tile(np.eye(len(targets)), (_EXPERTS, 1)), np.array((1 - _EXPERTS) / 2))
-    return [paper_model(features, margin_part(targets, in_turn(votes, majority)))]
+    return [paper_model(features, margin_submodel(targets, sequential(votes, majority)))]

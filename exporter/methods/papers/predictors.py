@@ -9,8 +9,9 @@ from edge.errors import UserError
 from edge.nowcast.features.catalogue import FEATURE_INDEX, STEPPED
 from edge.nowcast.features.resolution import CLEAR_M
 from exporter.dataset.cases import Cases
+from exporter.methods.compiling import Array, GraphBuilder
 from exporter.methods.papers.settings import Settings
-from exporter.methods.papers.stages import Array, Stage, Wiring, in_turn, linear, picking
+from exporter.methods.papers.stages import Stage, column_selector, linear, sequential
 
 _DIRECTION = ("wind_sine", "wind_cosine")
 _WIND = ("wind_speed_ms", "wind_east_ms", "wind_north_ms")
@@ -51,7 +52,7 @@ PREDICTOR_SETS = {
         *_CLOCK,
     ),
 }
-_ANCHOR = "log_visibility"
+_VISIBILITY = "log_visibility"
 _MOST_DEVIATIONS = np.array(12, np.float32)
 _EXPLAINED_VARIANCE = 0.95
 
@@ -70,14 +71,14 @@ def choose_predictors(settings: Settings, observed: tuple[str, ...]) -> tuple[st
                 f"{part!r} is neither a feature nor a predictor set: choose from {', '.join(PREDICTOR_SETS)}"
             )
         needed = VISIBILITY_SOURCES.get(part, part)
-        if needed in FEATURE_INDEX and needed not in (_ANCHOR, *observed):
+        if needed in FEATURE_INDEX and needed not in (_VISIBILITY, *observed):
             raise UserError(
                 f"the predictors {part} need {needed}, and the archive lacks that column or its rows are too "
                 "far apart: choose other predictors"
             )
         names += PREDICTOR_SETS.get(part, (part,))
     windowed = dict.fromkeys(earlier(name, steps) for steps in range(settings.window) for name in names)
-    return tuple(name for name in windowed if name in (_ANCHOR, *observed))
+    return tuple(name for name in windowed if name in (_VISIBILITY, *observed))
 
 
 @dataclass(frozen=True)
@@ -90,31 +91,33 @@ class Inputs:
 
 def prepare(cases: Cases, settings: Settings, predictors: tuple[str, ...] = ()) -> Inputs:
     predictors = predictors or choose_predictors(settings, cases.observed_features)
-    features = tuple(dict.fromkeys((_ANCHOR, *predictors)))
+    features = tuple(dict.fromkeys((_VISIBILITY, *predictors)))
     raw = cases.columns(features)
-    stage = in_turn(_filling(features, raw), picking(features, predictors))
-    stage = in_turn(stage, _standardising(stage.run(raw)))
+    stage = sequential(_imputer(features, raw), column_selector(features, predictors))
+    stage = sequential(stage, _standardiser(stage.run(raw)))
     if settings.pca and (values := stage.run(raw).astype(np.float64)).std(0).any():
         pca = PCA(_EXPLAINED_VARIANCE, svd_solver="covariance_eigh").fit(values)
-        stage = in_turn(stage, linear(pca.components_.T, -pca.mean_ @ pca.components_.T))
+        stage = sequential(stage, linear(pca.components_.T, -pca.mean_ @ pca.components_.T))
     return Inputs(features, predictors, stage, stage.run(raw))
 
 
-def _filling(features: tuple[str, ...], raw: Array) -> Stage:
+def _imputer(features: tuple[str, ...], raw: Array) -> Stage:
     """A gap takes the value that is usual at the present visibility, so in fog it does not read as clear.
 
     A gap in a series' past takes its present value, so that it does not read as a change.
     """
-    anchor = raw[:, 0].astype(np.float64)
+    log_visibility = raw[:, 0].astype(np.float64)
     lines = []
     for column in raw.T:
         known = ~np.isnan(column)
-        x, y = anchor[known], column[known].astype(np.float64)
+        x, y = log_visibility[known], column[known].astype(np.float64)
         rise = (x - x.mean()) @ y / (len(x) * (x.var() + 1e-3))
         lines.append((rise, y.mean() - rise * x.mean()))
     slope, offset = np.array(lines, np.float32).T
     bases = [name.partition("_step_")[0] for name in features]
-    present = picking(features, [b if b in features else n for b, n in zip(bases, features, strict=True)])
+    present = column_selector(
+        features, [b if b in features else n for b, n in zip(bases, features, strict=True)]
+    )
     # Nothing is forecast while the visibility is unknown, but the graph must stay finite.
     clear = np.array(np.log(CLEAR_M), np.float32)
 
@@ -122,16 +125,16 @@ def _filling(features: tuple[str, ...], raw: Array) -> Stage:
         usual = np.where(np.isnan(values[:, :1]), clear, values[:, :1]) * slope + offset
         return np.where(np.isnan(values), present.run(np.where(np.isnan(values), usual, values)), values)
 
-    def wire(graph: Wiring, value: str) -> str:
+    def to_onnx(graph: GraphBuilder, value: str) -> str:
         unknown, first = graph("IsNaN", value), graph("Gather", value, np.array([0]), axis=1)
         first = graph("Where", graph("IsNaN", first), clear, first)
         usual = graph("Add", graph("Mul", first, slope), offset)
-        return graph("Where", unknown, present.wire(graph, graph("Where", unknown, usual, value)), value)
+        return graph("Where", unknown, present.to_onnx(graph, graph("Where", unknown, usual, value)), value)
 
-    return Stage(run, wire)
+    return Stage(run, to_onnx)
 
 
-def _standardising(values: Array) -> Stage:
+def _standardiser(values: Array) -> Stage:
     centre = values.mean(0, np.float64).astype(np.float32)
     # A predictor that is nearly always zero, as rain is, would otherwise outweigh all the others.
     scale = np.maximum(values.std(0, np.float64), np.ptp(values, 0) / _MOST_DEVIATIONS).astype(np.float32)

@@ -11,21 +11,22 @@ from edge.nowcast.events import parse_event
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
 from edge.nowcast.features.resolution import CLEAR_M
 from edge.nowcast.model.thresholds import SUBJECTS
+from exporter.methods.compiling import Array, GraphBuilder
 from exporter.methods.method import Model, Target, Task
-from exporter.methods.papers.fitted import Estimator, learnable, margin_part, paper_model
+from exporter.methods.papers.fitted import Estimator, learnable, margin_submodel, paper_model
 from exporter.methods.papers.lstm import fit_lstm
 from exporter.methods.papers.predictors import Inputs, choose_predictors, earlier, prepare
 from exporter.methods.papers.sampling import draw, seed_from
 from exporter.methods.papers.settings import Settings, checked
-from exporter.methods.papers.stages import Array, Stage, Wiring, in_turn, linear, side_by_side
+from exporter.methods.papers.stages import Stage, concatenated, linear, sequential
 
 BREAK_M = 3500
 _RAMP_M = 100  # a step would let the last bit of an estimate choose the piece
-_SOFTENING_M = 500  # estimates near zero differ by noise alone
+_LOG_OFFSET_M = 500  # estimates near zero differ by noise alone
 _FEWEST_FOR_A_PIECE = 20
 _CORRECTED_FROM_ROWS = 20_000
 _LEAST_TO_SPLIT = 10
-_SEEING = ("visibility", "rvr", "camera", "weather")
+_VISIBILITY_INSTRUMENTS = ("visibility", "rvr", "camera", "weather")
 
 Predictand = tuple[str, int]  # subject and lead
 
@@ -44,7 +45,11 @@ def regression(regressor: Regressor) -> Callable[[Task], list[Model]]:
         settings, targets = checked(task.settings), learnable(task)
         predictors = choose_predictors(settings, task.cases.observed_features)
         # At lead 0 the visibility is the answer, so nothing that measures it may be a predictor.
-        blind = tuple(name for name in predictors if FEATURES[FEATURE_INDEX[name]].instrument not in _SEEING)
+        blind = tuple(
+            name
+            for name in predictors
+            if FEATURES[FEATURE_INDEX[name]].instrument not in _VISIBILITY_INSTRUMENTS
+        )
         groups = (blind, [c for c in targets if c[1] == 0]), (predictors, [c for c in targets if c[1] > 0])
         return [
             _fit_targets(regressor, task, settings, prepare(task.cases, settings, names), group)
@@ -68,23 +73,25 @@ def _fit_targets(
         raise UserError(f"too few observations are {settings.up_to_m} m or less: raise up_to_m")
     fitted = regressor(inputs, observed_m, settings, rng)
 
-    raw = in_turn(fitted.stage, _WITHIN_RANGE)
+    raw = sequential(fitted.stage, _WITHIN_RANGE)
     rows = rng.permutation(len(cases))[:_CORRECTED_FROM_ROWS]
     raw_m = raw.run(inputs.values[rows])
     pieces = np.array([fit_pieces(x, y, x) for x, y in zip(raw_m.T, observed_m[rows].T, strict=True)])
-    raw = in_turn(inputs.stage, raw)
-    estimate = in_turn(raw, _correcting(pieces)) if settings.correction else raw
+    raw = sequential(inputs.stage, raw)
+    estimate = sequential(raw, _bias_correction(pieces)) if settings.correction else raw
 
     def estimator(index: int) -> Estimator:
         return Estimator(
             *predictands[index],
             lambda values: raw.run(values)[:, index],
-            lambda raw_m: _correcting(pieces[[index]]).run(raw_m[:, None])[:, 0],
+            lambda raw_m: _bias_correction(pieces[[index]]).run(raw_m[:, None])[:, 0],
             fitted.importance[index] if fitted.importance else {},
         )
 
-    part = margin_part(targets, in_turn(estimate, _below([*map(predictands.index, wanted)], targets)))
-    return paper_model(inputs.features, part, [*map(estimator, range(len(predictands)))])
+    submodel = margin_submodel(
+        targets, sequential(estimate, _below([*map(predictands.index, wanted)], targets))
+    )
+    return paper_model(inputs.features, submodel, [*map(estimator, range(len(predictands)))])
 
 
 _RANGE_M = np.array(0, np.float32), np.array(CLEAR_M, np.float32)
@@ -93,10 +100,10 @@ _WITHIN_RANGE = Stage(
 )
 
 
-def fit_pieces(estimated_m: Array, observed_m: Array, chooser_m: Array) -> Array:
+def fit_pieces(estimated_m: Array, observed_m: Array, selector_m: Array) -> Array:
     """[piece, slope and offset]. A forecast can only choose the piece by its own estimate."""
     pieces = np.array([[1, 0], [1, 0]], np.float32)
-    for piece, side in zip(pieces, (chooser_m <= BREAK_M, chooser_m > BREAK_M), strict=True):
+    for piece, side in zip(pieces, (selector_m <= BREAK_M, selector_m > BREAK_M), strict=True):
         x, y = (
             values[side & ~np.isnan(observed_m)].astype(np.float64) for values in (estimated_m, observed_m)
         )
@@ -105,7 +112,7 @@ def fit_pieces(estimated_m: Array, observed_m: Array, chooser_m: Array) -> Array
     return pieces
 
 
-def _correcting(pieces: Array) -> Stage:
+def _bias_correction(pieces: Array) -> Stage:
     (low_slope, low_offset), (high_slope, high_offset) = np.ascontiguousarray(pieces.transpose(1, 2, 0))
     ramp = np.array(1 / _RAMP_M, np.float32), np.array(0.5 - BREAK_M / _RAMP_M, np.float32)
     shares = np.array(0, np.float32), np.array(1, np.float32)
@@ -114,24 +121,24 @@ def _correcting(pieces: Array) -> Stage:
         low, high = metres * low_slope + low_offset, metres * high_slope + high_offset
         return np.asarray(low + (high - low) * np.clip(metres * ramp[0] + ramp[1], *shares))
 
-    def wire(graph: Wiring, metres: str) -> str:
+    def to_onnx(graph: GraphBuilder, metres: str) -> str:
         low, high, share = (
             graph("Add", graph("Mul", metres, slope), offset)
             for slope, offset in ((low_slope, low_offset), (high_slope, high_offset), ramp)
         )
         return graph("Add", low, graph("Mul", graph("Sub", high, low), graph("Clip", share, *shares)))
 
-    return in_turn(Stage(run, wire), _WITHIN_RANGE)
+    return sequential(Stage(run, to_onnx), _WITHIN_RANGE)
 
 
 def _below(columns: Sequence[int], targets: Sequence[Target]) -> Stage:
     """How far each target's estimate lies below its threshold, on a logarithmic scale."""
-    picked, softening = np.array(columns, np.int64), np.array(_SOFTENING_M, np.float32)
-    limits = np.array([parse_event(event).threshold_m for event, _ in targets], np.float32) + softening
+    picked, offset_m = np.array(columns, np.int64), np.array(_LOG_OFFSET_M, np.float32)
+    limits = np.array([parse_event(event).threshold_m for event, _ in targets], np.float32) + offset_m
     return Stage(
-        lambda metres: np.log(limits / (metres[:, picked] + softening)),
+        lambda metres: np.log(limits / (metres[:, picked] + offset_m)),
         lambda graph, metres: graph(
-            "Log", graph("Div", limits, graph("Add", graph("Gather", metres, picked, axis=1), softening))
+            "Log", graph("Div", limits, graph("Add", graph("Gather", metres, picked, axis=1), offset_m))
         ),
     )
 
@@ -156,7 +163,7 @@ def forest(inputs: Inputs, observed_m: Array, settings: Settings, rng: np.random
 
     forests = [*map(grow, observed_m.T)]
     importance = [dict(zip(inputs.predictors, f.feature_importances_.tolist(), strict=True)) for f in forests]
-    return Regression(side_by_side([*map(stage, forests)]), importance)
+    return Regression(concatenated([*map(stage, forests)]), importance)
 
 
 def lstm(inputs: Inputs, observed_m: Array, settings: Settings, rng: np.random.Generator) -> Regression:
@@ -176,6 +183,6 @@ def lstm(inputs: Inputs, observed_m: Array, settings: Settings, rng: np.random.G
     network = fit_lstm(sequences, scaled, weights, settings.units, settings.epochs, rng)
     stage = Stage(
         lambda values: network.predict(values[:, layout]),
-        lambda graph, value: network.wire(graph, graph("Gather", value, layout, axis=1)),
+        lambda graph, value: network.to_onnx(graph, graph("Gather", value, layout, axis=1)),
     )
-    return Regression(in_turn(stage, linear(CLEAR_M * np.eye(scaled.shape[1]), np.zeros(1))))
+    return Regression(sequential(stage, linear(CLEAR_M * np.eye(scaled.shape[1]), np.zeros(1))))

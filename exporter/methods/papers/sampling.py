@@ -7,9 +7,9 @@ import numpy as np
 from edge.nowcast.history import Floats
 from edge.nowcast.model.gate import Gate
 from exporter.dataset.cases import Cases, Rows
+from exporter.methods.compiling import Array
+from exporter.methods.papers.poprad_gate import POPRAD_GATE
 from exporter.methods.papers.settings import Settings
-from exporter.methods.papers.stages import Array
-from exporter.training.choices import POPRAD_GATE
 
 # A few of the gated rows stay, since the box may run another gate and then asks about them too.
 _KEPT_OF_GATED = 0.1

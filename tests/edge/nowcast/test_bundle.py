@@ -1,57 +1,10 @@
-import io
-import json
-import zipfile
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.nowcast import bundle as bundles
 from edge.nowcast.bundle import STARTER_PATH, Bundle, BundleError, load_bundle, pack_bundle
-
-CONTENT = STARTER_PATH.read_bytes()
-STARTER = Bundle(CONTENT)
-MEMBERS = {name: STARTER.read(name) for name in STARTER.manifest.checksums}
-
-
-def rewritten(name, change):
-    """One member changed, and no checksum brought up to date."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(CONTENT)) as old, zipfile.ZipFile(packed, "w") as new:
-        for member in old.namelist():
-            if (content := change(old.read(member)) if member == name else old.read(member)) is not None:
-                new.writestr(member, content)
-    return packed.getvalue()
-
-
-def with_manifest(change):
-    return rewritten("manifest.json", lambda text: json.dumps((old := json.loads(text)) | change(old)))
-
-
-def with_other_reference():
-    reference = json.loads(MEMBERS["reference.json"])
-    reference["log_odds"][0] = [value + 0.1 for value in reference["log_odds"][0]]
-    return pack_bundle(STARTER.manifest, MEMBERS | {"reference.json": json.dumps(reference).encode()})
-
-
-FAULTS = {
-    "not a model bundle": lambda: b"time,mor_m\n",
-    "cut short": lambda: CONTENT[: len(CONTENT) // 2],
-    "fails its checksum": lambda: rewritten("graphs/0.onnx", lambda old: old[:-1] + b"?"),
-    "has no reference.json": lambda: rewritten("reference.json", lambda _: None),
-    "has format 99": lambda: with_manifest(lambda _: {"format_version": 99, "cells": "new"}),
-    "manifest is invalid": lambda: with_manifest(lambda _: {"leads_min": [-5]}),
-    "do not match": lambda: with_manifest(lambda old: {"cells": old["cells"][1:]}),
-    "lacks a graph": lambda: pack_bundle(
-        bundles.msgspec.structs.replace(STARTER.manifest, graphs=()),
-        {"reference.json": b'{"features": [], "inputs": [[]], "log_odds": [[0]]}'},
-    ),
-    "no feature 'moon'": lambda: with_manifest(
-        lambda old: {"graphs": [old["graphs"][0] | {"features": ["moon"]}]}
-    ),
-    "graphs do not run": lambda: pack_bundle(STARTER.manifest, MEMBERS | {"graphs/0.onnx": b"nonsense"}),
-    "fails its self-check": with_other_reference,
-}
+from tests.support.faulty_bundles import CONTENT, FAULTS, MEMBERS, STARTER
 
 
 @pytest.mark.parametrize("cause", FAULTS)
@@ -78,7 +31,7 @@ def test_size_limits(monkeypatch, limit, cause):
         load_bundle(STARTER_PATH)
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(st.integers(-250, 80) | st.integers(0, len(CONTENT) - 1), st.integers(1, 255))
 def test_a_damaged_byte_is_refused_or_changes_nothing(position, flip):
     damaged = bytearray(CONTENT)

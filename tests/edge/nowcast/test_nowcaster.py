@@ -144,7 +144,7 @@ for mor_m in (120, 400, 20_000):
     assert dense > 0.6 > near > 0.05 > clear > 0
 
 
-def test_quantiles_interpolate_the_ladder():
+def test_quantiles_interpolate_between_thresholds():
     thresholds = Thresholds(["vis_lt_100", "vis_lt_1000", "vis_lt_10000", "rvr_lt_550"])
     cumulative = np.array([0.1, 0.9, 1.0, 0.3]), np.array([0.0, 0.0, 0.2, 0.3])
     metres = thresholds.quantiles_m(np.array(cumulative)[:, :, None])

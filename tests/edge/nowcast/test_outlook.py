@@ -178,12 +178,12 @@ def test_equal_cases_give_the_plain_percentiles():
     metres = np.full((100, 13, 2), 5000, np.uint16)
     metres[:, 1:] = 100 * np.random.default_rng(0).permutation(np.arange(1, 101))[:, None, None]
     hourly = Hourly(0, np.zeros((1, 1300), np.uint8), metres.reshape(-1, 2).T)
-    prospect = adapt(hourly, 13 * np.arange(100), np.zeros(100, np.float32), metres[0, 0], SETTINGS)
-    assert prospect.metres[:, 0].tolist() == [5000, 5000]
-    assert np.isin(prospect.metres[:, 1:], (3000, 3100)).all()
-    assert np.isin(prospect.low_m, (1000, 1100)).all()
-    assert np.isin(prospect.high_m, (9000, 9100)).all()
-    assert prospect.below[:, 5] == pytest.approx([0.31, 0.47])
+    forecast = adapt(hourly, 13 * np.arange(100), np.zeros(100, np.float32), metres[0, 0], SETTINGS)
+    assert forecast.metres[:, 0].tolist() == [5000, 5000]
+    assert np.isin(forecast.metres[:, 1:], (3000, 3100)).all()
+    assert np.isin(forecast.low_m, (1000, 1100)).all()
+    assert np.isin(forecast.high_m, (9000, 9100)).all()
+    assert forecast.below[:, 5] == pytest.approx([0.31, 0.47])
 
 
 @pytest.mark.parametrize(

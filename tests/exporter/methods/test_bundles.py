@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +14,7 @@ from edge.nowcast.model.graphs import open_graph
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.table import write_table
 from exporter.cli import main
+from exporter.methods.table import METHODS
 from exporter.training.trainer import train_site
 from tests.support.box import fd12, fogwatch, write_site
 from tests.support.training_sites import (
@@ -34,6 +36,7 @@ def trained_on_reports(name):
     return train_site(site_of(hourly_reports()), recipe(name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAPER_METHODS)
 def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name, tmp_path):
     training = trained_on_reports(name)
@@ -61,10 +64,10 @@ def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name
 def test_a_bundle_from_bare_sensors_forecasts_other_weeks(name):
     bundle = train_site(site_of(bare_sensors()), recipe(name, ("vis_lt_1000",), (30,))).bundle()
     later = simulated_history(10, seed=2)
-    said = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(later).probability[:-3, 0, 0]
+    forecast = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(later).probability[:-3, 0, 0]
     observed = later.columns["mor_m"][3:] < 1000
     assert bundle.manifest.graphs
-    assert np.mean((said - observed) ** 2) < 0.5 * observed.var()
+    assert np.mean((forecast - observed) ** 2) < 0.5 * observed.var()
 
 
 VARIANTS = [
@@ -158,4 +161,5 @@ def test_a_mistake_is_one_line(train, options, words, monkeypatch):
 
 def test_the_help_names_every_method():
     words = CliRunner().invoke(main, ["train", "--help"], terminal_width=500, max_content_width=500).output
-    assert all(name in words for name in PAPER_METHODS)
+    (listed,) = re.findall(r"--method NAME +(.+)\.\n", words)
+    assert re.split(", | or ", listed.replace(" (the default)", "")) == list(METHODS)

@@ -7,15 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
+from edge.errors import UserError
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
 from edge.nowcast.model.gate import Gate, GateRule
+from exporter.methods.adam import Adam
 from exporter.methods.papers.classifiers import kernel_margin
 from exporter.methods.papers.lstm import Lstm, fit_lstm, new_lstm
+from exporter.methods.papers.poprad_gate import POPRAD_GATE
 from exporter.methods.papers.predictors import choose_predictors, prepare
 from exporter.methods.papers.regression import fit_pieces
 from exporter.methods.papers.sampling import candidate_rows, draw, take_sample
 from exporter.methods.papers.settings import Settings
-from exporter.training.choices import POPRAD_GATE, parse_gate
+from exporter.training.choices import parse_gate
 from tests.support.training_sites import bare_sensors, fit, hourly_reports, with_columns
 from tests.support.weather import with_drifting_fog
 
@@ -23,6 +26,15 @@ from tests.support.weather import with_drifting_fog
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+def test_adam_takes_steps_of_the_learning_rate_and_decays_only_matrices():
+    matrix, bias = np.ones((1, 2), np.float32), np.ones(2, np.float32)
+    optimiser = Adam([matrix, bias], weight_decay=0.5, rate_factors=(1, 2))
+    for _ in range(2):
+        optimiser.step([np.array([[30, 0]]), np.array([-0.2, 0])], 0.1)
+    np.testing.assert_allclose(matrix, [[0.85 * 0.95 - 0.1, 0.95**2]], 1e-4)
+    np.testing.assert_allclose(bias, [1.4, 1], 1e-4)
 
 
 def test_the_lstm_gradient_matches_finite_differences(rng):
@@ -81,12 +93,12 @@ def test_a_markov_chain_counts_what_followed_each_run_of_states(order):
     model, cases = fit("markov", hourly_reports(), order=order)
     foggy = hourly_reports().columns["visibility_m"] < 1000
     runs = np.lib.stride_tricks.sliding_window_view(foggy, order + 1)
-    said = model.predict(cases.columns(model.features))[order - 1 : -1, 0]
+    forecast = model.predict(cases.columns(model.features))[order - 1 : -1, 0]
     common = [state for state in np.unique(runs[:, :-1], axis=0) if (runs[:, :-1] == state).all(1).sum() > 30]
     assert len(common) > order
     for state in common:
         rows = (runs[:, :-1] == state).all(1)
-        np.testing.assert_allclose(said[rows], runs[rows, -1].mean(), atol=0.03)
+        np.testing.assert_allclose(forecast[rows], runs[rows, -1].mean(), atol=0.03)
 
 
 def test_the_experts_vote_and_a_tie_is_fog():
@@ -194,7 +206,7 @@ def test_written_limits_mix_bounds_and_ranges():
 def test_any_gate_text_is_refused_or_survives_a_bundle(words):
     try:
         rule = parse_gate("wind=" + "".join(words))
-    except ValueError as mistake:
+    except UserError as mistake:
         assert "is not a gate" in str(mistake)
     else:
         assert msgspec.json.decode(msgspec.json.encode(rule), type=GateRule) == rule

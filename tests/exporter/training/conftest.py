@@ -1,13 +1,9 @@
 import pytest
 
-from exporter.dataset.cases import SiteHistory
 from exporter.methods.blend import boosting, method
 from exporter.training.trainer import Recipe, train_site
-from tests.support.weather import LATITUDE, LONGITUDE, as_hourly_reports, simulated_history
-
-
-def site_of(history):
-    return SiteHistory("simulated", history, LATITUDE, LONGITUDE)
+from tests.support.training_sites import site_of
+from tests.support.weather import as_hourly_reports, simulated_history
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from edge.nowcast.bundle import load_bundle
 from edge.nowcast.nowcaster import Nowcaster
+from edge.nowcast.outlook.library import read_library
 from edge.nowcast.table import write_table
 from exporter.cli import main
 from exporter.methods.blend.network_fitting import Schedule
@@ -66,13 +67,23 @@ def test_the_hindcast_is_the_boxs_forecast_at_every_observation(history, table, 
     for line in lines[::131]:
         issue_s = datetime.fromisoformat(line["issue_time"]).timestamp()
         forecasts = nowcaster.issue(history.between(issue_s - 26 * 3600, issue_s + 1)).forecasts
-        (said,) = (f for f in forecasts if (f.event, str(f.lead_min)) == (line["event"], line["lead_min"]))
-        assert float(line["probability"]) == pytest.approx(said.probability, abs=1e-5)
-        assert line["predicted"] == str(int(said.predicted))
+        (forecast,) = (
+            f for f in forecasts if (f.event, str(f.lead_min)) == (line["event"], line["lead_min"])
+        )
+        assert float(line["probability"]) == pytest.approx(forecast.probability, abs=1e-5)
+        assert line["predicted"] == str(int(forecast.predicted))
 
 
 def test_a_hindcast_of_the_training_period_is_flagged(table, trained, tmp_path):
     assert "flatter" in run("hindcast", trained[0], table, "--out", tmp_path / "out.csv").stderr
+
+
+def test_a_long_archive_gives_a_bundle_with_an_outlook_and_a_short_one_does_not(trained, tmp_path):
+    archive, out = saved(simulated_history(62, 60), tmp_path / "long.csv"), tmp_path / "long.fogmodel"
+    result = run("train", archive, *POSITION, "--method", "markov", "--lead", 60, "--out", out)
+    assert (result.exit_code, "No outlook" in result.stderr) == (0, False)
+    assert len(read_library(load_bundle(out)).hourly) == 62 * 24
+    assert read_library(load_bundle(trained[0])) is None
 
 
 def test_inspect(trained):

@@ -6,6 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.history import History
 from edge.nowcast.model.forecaster import RULE
@@ -17,7 +18,7 @@ from exporter.methods.blend import boosting, method
 from exporter.methods.compiling import convert
 from exporter.methods.method import Method, Model
 from exporter.training.trainer import Recipe, train_site
-from tests.exporter.training.conftest import site_of
+from tests.support.training_sites import site_of
 from tests.support.weather import (
     LATITUDE,
     LONGITUDE,
@@ -33,11 +34,11 @@ def nowcaster_of(training, basis=None):
 
 
 def brier(nowcaster, history, event, lead_min, threshold_m):
-    said = nowcaster.predict(history).probability[
+    forecast = nowcaster.predict(history).probability[
         :, nowcaster.events.index(event), nowcaster.leads_min.index(lead_min)
     ]
     steps = lead_min * 60 // (history.time_s[1] - history.time_s[0])
-    return brier_score(said[:-steps], history.columns["mor_m"][steps:] < threshold_m)
+    return brier_score(forecast[:-steps], history.columns["mor_m"][steps:] < threshold_m)
 
 
 def logistic(*names, compiled_c=1.0):
@@ -76,8 +77,8 @@ def test_an_hourly_archive_takes_its_short_leads_from_the_starter(hourly_trainin
         *((lead_min, "starter") for lead_min in (10, 30)),
         *((lead_min, "site") for lead_min in manifest.own_leads_min),
     }
-    terms = manifest.resolution
-    assert (terms.basis, terms.cadence_min, terms.cap_m, terms.temperature_step_c) == (
+    resolution = manifest.resolution
+    assert (resolution.basis, resolution.cadence_min, resolution.cap_m, resolution.temperature_step_c) == (
         "visibility_m",
         60,
         10_000,
@@ -118,20 +119,23 @@ def test_a_site_model_copes_with_a_box_that_has_only_a_visibility_sensor(hourly_
 
 
 def test_skill_is_measured_out_of_fold_and_the_gate_loses_under_one_percent(hourly_training):
-    cases, said = hourly_training.cases, hourly_training.out_of_fold
+    cases, forecast = hourly_training.cases, hourly_training.out_of_fold
     for target in hourly_training.manifest.targets:
         if target.skill:
             assert target.skill.brier_skill > 0.1
             happened = cases.outcomes_of([(target.event, target.lead_min)])[:, 0] == 1
             gated = (
-                said.decided_by[:, said.events.index(target.event), said.leads_min.index(target.lead_min)]
+                forecast.decided_by[
+                    :, forecast.events.index(target.event), forecast.leads_min.index(target.lead_min)
+                ]
                 == RULE
             )
             assert (happened & gated).sum() < 0.01 * happened.sum()
     assert sum(target.skill is not None for target in hourly_training.manifest.targets) == 20
-    assert (said.decided_by == RULE).mean() > 0.05
+    assert (forecast.decided_by == RULE).mean() > 0.05
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file():
     site = site_of(as_hourly_reports(simulated_history(50)))
     first, again, other = (train_site(site, Recipe(leads_min=[60], seed=seed)).pack() for seed in (3, 3, 4))
@@ -147,6 +151,7 @@ def test_a_few_clear_days_do_not_unlearn_fog(use_starter):
     assert nowcaster.predict(fog).probability[-1, 0, 1] > (0.6 if use_starter else 0.4)
 
 
+@pytest.mark.slow
 def test_the_camera_warns_of_simulated_drifting_fog(monkeypatch):
     monkeypatch.setattr(method, "_STEPS", 320)
     monkeypatch.setattr(boosting, "_EXAMPLES", 10_000)
@@ -158,7 +163,6 @@ def test_the_camera_warns_of_simulated_drifting_fog(monkeypatch):
     later = with_drifting_fog(60, seed=1)
     blind = History(later.time_s, {"mor_m": later.columns["mor_m"]})
     with_camera, without = (brier(nowcaster, history, "vis_lt_1000", 30, 1000) for history in (later, blind))
-    print(with_camera, without)
     assert with_camera < 0.85 * without
 
 
@@ -181,7 +185,7 @@ def test_own_events_and_leads_with_rvr():
 
 
 @pytest.mark.parametrize("source", load_bundle(STARTER_PATH, False).manifest.sources, ids=lambda s: s.name)
-def test_training_never_leans_on_weights_that_saw_the_site(source):
+def test_training_never_starts_from_weights_that_saw_the_site(source):
     reports = as_hourly_reports(simulated_history(8))
     site = SiteHistory("here", reports, round(source.latitude), round(source.longitude))
     manifest = train_site(site, Recipe(method=Method("", lambda _: []), leads_min=[30, 60])).manifest
@@ -197,8 +201,8 @@ def test_another_method_is_calibrated_and_exported():
     (target,) = (target for target in training.manifest.targets if target.skill)
     assert (target.source, len(training.manifest.graphs)) == ("site", 1)
     assert target.skill.brier_skill > 0.1
-    said = nowcaster_of(training).predict(simulated_history(40))
-    assert said.probability.mean() == pytest.approx(target.skill.events / target.skill.cases, abs=0.02)
+    forecast = nowcaster_of(training).predict(simulated_history(40))
+    assert forecast.probability.mean() == pytest.approx(target.skill.events / target.skill.cases, abs=0.02)
 
 
 def test_a_target_without_skill_uses_the_chain():
@@ -215,7 +219,7 @@ def test_a_target_without_skill_uses_the_chain():
 
 
 def test_a_graph_that_differs_from_its_model_is_not_exported():
-    with pytest.raises(ValueError, match=r"ONNX and scikit-learn differ .* vis_lt_1000 at 180 min"):
+    with pytest.raises(UserError, match=r"ONNX and scikit-learn differ .* vis_lt_1000 at 180 min"):
         train_site(site_of(simulated_history(40)), logistic("spread_c", "hour_cosine", compiled_c=0.3))
 
 
@@ -241,5 +245,5 @@ def test_a_hand_written_gate_gets_its_measured_rate():
     ],
 )
 def test_mistakes_are_named(history, recipe, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(UserError, match=cause):
         train_site(site_of(history), recipe)

@@ -1,7 +1,7 @@
 """A network with one hidden layer that forecasts every threshold at every lead.
 
-It corrects a fixed guess, that visibility stays near where it is, so rare dense fog starts from persistence
-and borrows the rest from common mist.
+It corrects a persistence baseline, so rare dense fog starts from persistence and borrows the rest from common
+mist. It is the form of the starter model, and a part of the default method.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from edge.nowcast.events import parse_event
 from edge.nowcast.features.resolution import CLEAR_M, DENSEST_M, Singles
 from edge.nowcast.model.manifest import Graph
 from edge.nowcast.model.thresholds import SUBJECTS
-from exporter.methods.compiling import convert, surround
+from exporter.methods.compiling import GraphBuilder, compile_model
 
 UNITS = 160  # in each network that is fitted; an average has those of all its members
 _MOST_DEVIATIONS = 5
@@ -26,7 +26,7 @@ _MOST_DEVIATIONS = 5
 class Network:
     """Each feature gives two inputs: its standard score, zero if unknown, and whether it is known."""
 
-    features: tuple[str, ...]  # the first are thresholds.PRESENT, which feed only the fixed guess
+    features: tuple[str, ...]  # the first are thresholds.PRESENT, which feed only the baseline
     targets: tuple[tuple[str, int], ...]
     centre: Singles
     scale: Singles
@@ -44,7 +44,7 @@ class Network:
         known = ~np.isnan(features)
         return np.hstack((np.where(known, scores, 0), known), dtype=np.float32)
 
-    def _guess_terms(self) -> tuple[NDArray[np.int64], Singles, Singles]:
+    def _baseline_terms(self) -> tuple[NDArray[np.int64], Singles, Singles]:
         events = [parse_event(event) for event, _ in self.targets]
         # Half a metre to one side, so that a value exactly on a threshold falls on the right side of it.
         limits_m = [event.threshold_m + (0.5 if event.inclusive else -0.5) for event in events]
@@ -52,9 +52,9 @@ class Network:
         subjects = np.array([SUBJECTS.index(event.subject) for event in events], np.int64)
         return subjects, np.array(limits_m, np.float32), np.array(strength, np.float32)
 
-    def guess(self, features: Singles) -> Singles:
+    def baseline(self, features: Singles) -> Singles:
         """[row, target] log-odds, up to a constant, by how far the present value is from the threshold."""
-        subjects, limits_m, strength = self._guess_terms()
+        subjects, limits_m, strength = self._baseline_terms()
         present_m = np.clip(np.nan_to_num(features[:, :2], nan=CLEAR_M), DENSEST_M, CLEAR_M)[:, subjects]
         margin = 2 * np.log(limits_m / present_m)
         return np.asarray((0.6 * np.arcsinh(margin) + 0.25 * np.sign(margin)) * strength, np.float32)
@@ -64,60 +64,40 @@ class Network:
         estimator = MLPRegressor(hidden_layer_sizes=(len(self.hidden_bias),))
         estimator.coefs_ = [self.hidden_weights[self._inputs_used], self.output_weights]
         estimator.intercepts_ = [self.hidden_bias, self.output_bias]
-        estimator.n_layers_, estimator.n_outputs_, estimator.out_activation_ = (
-            3,
-            len(self.targets),
-            "identity",
-        )
+        estimator.n_features_in_, estimator.n_outputs_ = len(self._inputs_used), len(self.targets)
+        estimator.n_layers_, estimator.out_activation_ = 3, "identity"
         return estimator
 
     def predict(self, features: Singles) -> Singles:
         correction = self._estimator().predict(self.inputs(features)[:, self._inputs_used])
-        return np.asarray(self.guess(features) + correction.reshape(len(features), -1))
+        return np.asarray(self.baseline(features) + correction.reshape(len(features), -1))
 
     def compile(self) -> ModelProto:
-        subjects, limits_m, strength = self._guess_terms()
-        numbers = {"zero": 0, "most": _MOST_DEVIATIONS, "least": -_MOST_DEVIATIONS, "two": 2}
-        numbers |= {"clear_m": CLEAR_M, "densest_m": DENSEST_M}
-        return surround(
-            convert(self._estimator(), len(self._inputs_used)),
-            len(self.features),
-            before=(
-                "unknown = IsNaN(features)",
-                "centred = Sub(features, centre)",
-                "scaled = Div(centred, scale)",
-                "filled = Where(unknown, zero, scaled)",
-                "bounded = Clip(filled, least, most)",
-                "known = Not(unknown)",
-                "flags = Cast<to=1>(known)",
-                "all_inputs = Concat<axis=1>(bounded, flags)",
-                "inputs = Gather<axis=1>(all_inputs, inputs_used)",
-            ),
-            after=(
-                "correction = Reshape(outputs, shape)",
-                "assumed = Where(unknown, clear_m, features)",
-                "subject_m = Gather<axis=1>(assumed, subjects)",
-                "present_m = Clip(subject_m, densest_m, clear_m)",
-                "ratio = Div(limits_m, present_m)",
-                "log_ratio = Log(ratio)",
-                "margin = Mul(log_ratio, two)",
-                "distance = Asinh(margin)",
-                "side = Sign(margin)",
-                "for_distance = Mul(distance, distance_strength)",
-                "for_side = Mul(side, side_strength)",
-                "scores = Sum(correction, for_distance, for_side)",
-            ),
-            constants={
-                **{name: np.array(number, np.float32) for name, number in numbers.items()},
-                "centre": self.centre,
-                "scale": self.scale,
-                "inputs_used": self._inputs_used,
-                "shape": np.array([-1, len(self.targets)]),
-                "subjects": subjects,
-                "limits_m": limits_m,
-                "distance_strength": 0.6 * strength,
-                "side_strength": 0.25 * strength,
-            },
+        return compile_model(self._to_onnx, len(self.features))
+
+    def _to_onnx(self, graph: GraphBuilder, features: str) -> str:
+        """The constants' names are part of the starter's format, since `from_graph` reads them."""
+        zero, two, least, most, densest_m, clear_m = (
+            np.array(number, np.float32)
+            for number in (0, 2, -_MOST_DEVIATIONS, _MOST_DEVIATIONS, DENSEST_M, CLEAR_M)
+        )
+        unknown = graph("IsNaN", features)
+        centred = graph("Sub", features, graph.constant(self.centre, "centre"))
+        scaled = graph("Div", centred, graph.constant(self.scale, "scale"))
+        scores = graph("Clip", graph("Where", unknown, zero, scaled), least, most)
+        inputs = graph("Concat", scores, graph.single(graph("Not", unknown)), axis=1)
+        used = graph("Gather", inputs, graph.constant(self._inputs_used, "inputs_used"), axis=1)
+        outputs = graph.estimator(self._estimator(), used, keep_names=True)
+
+        subjects, limits_m, strength = self._baseline_terms()
+        present_m = graph("Gather", graph("Where", unknown, clear_m, features), subjects, axis=1)
+        ratio = graph("Div", limits_m, graph("Clip", present_m, densest_m, clear_m))
+        margin = graph("Mul", graph("Log", ratio), two)
+        return graph(
+            "Sum",
+            graph("Reshape", outputs, np.array([-1, len(self.targets)])),
+            graph("Mul", graph("Asinh", margin), 0.6 * strength),
+            graph("Mul", graph("Sign", margin), 0.25 * strength),
         )
 
     @classmethod
@@ -165,8 +145,8 @@ def average(networks: Sequence[Network], weights: Sequence[float]) -> Network:
     )
 
 
-def members_of(network: Network) -> list[Network]:
-    """The inverse of `average` with equal weights, but that the members keep their mean output bias."""
+def ensemble_members(network: Network) -> list[Network]:
+    """The inverse of `average` with equal weights, except that the members keep their mean output bias."""
     count = len(network.hidden_bias) // UNITS
     return [
         replace(
