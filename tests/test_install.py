@@ -24,6 +24,7 @@ def from_git(source, tmp_path):
     return f"git+{clone.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", [from_wheel, from_git])
 def test_an_installed_copy_is_whole_and_runs(tmp_path, origin):
     source, target = copy_source(tmp_path / "source"), tmp_path / "installed"

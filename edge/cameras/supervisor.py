@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from camera.aggregate import summarise
 from camera.results import Sweep, unknown_direction
-from edge.cameras.messages import Look, Seen, Setup, receive, send
+from edge.cameras.messages import Setup, ViewReply, ViewRequest, receive, send
 from edge.config.camera import CameraSettings
 
 _REAP_S = 2  # a process stuck in a driver outlives even SIGKILL
@@ -47,16 +47,18 @@ class CameraSupervisor:
         views = self._settings.view
         deadline_s = time.monotonic() + self._settings.sweep_deadline_s
         order = [*range(self._first_index, len(views)), *range(self._first_index)]
-        seen: dict[int, Seen] = {}
+        replies: dict[int, ViewReply] = {}
         for index in order:
             if time.monotonic() >= deadline_s:
                 self._first_index = index  # so that a slow sweep does not always miss the same views
                 break
-            look = Look(index, not seen, time_s=time_s if clock_trusted else None, sensor_mor_m=sensor_mor_m)
-            seen[index] = self._ask(look, deadline_s)
+            request = ViewRequest(
+                index, not replies, time_s=time_s if clock_trusted else None, sensor_mor_m=sensor_mor_m
+            )
+            replies[index] = self._ask(request, deadline_s)
 
-        late = Seen(fault=f"the sweep ran out of its {self._settings.sweep_deadline_s:g} s")
-        answers = [(view, seen.get(index, late)) for index, view in enumerate(views)]
+        late = ViewReply(fault=f"the sweep ran out of its {self._settings.sweep_deadline_s:g} s")
+        answers = [(view, replies.get(index, late)) for index, view in enumerate(views)]
         results = [
             answer.result or unknown_direction(view, f"camera: {answer.fault}") for view, answer in answers
         ]
@@ -76,10 +78,10 @@ class CameraSupervisor:
 
     def capture(self, view_index: int) -> bytes:
         """One frame of a view, unjudged. Raises OSError with the reason."""
-        seen = self._ask(Look(view_index, begins_sweep=True, measure=False), float("inf"))
-        if seen.fault:
-            raise OSError(seen.fault)
-        return seen.picture
+        reply = self._ask(ViewRequest(view_index, begins_sweep=True, measure=False), float("inf"))
+        if reply.fault:
+            raise OSError(reply.fault)
+        return reply.picture
 
     def close(self) -> None:
         with self._starting:
@@ -89,7 +91,7 @@ class CameraSupervisor:
         with self._sweeping:
             self._discard_child()
 
-    def _ask(self, look: Look, sweep_deadline_s: float) -> Seen:
+    def _ask(self, request: ViewRequest, sweep_deadline_s: float) -> ViewReply:
         deadline_s = min(time.monotonic() + self._settings.view_deadline_s, sweep_deadline_s)
         with self._sweeping:
             try:
@@ -97,22 +99,22 @@ class CameraSupervisor:
                     self._discard_child()  # it died between sweeps, which need cost nothing
                 with self._starting:
                     if self._closed:
-                        return Seen(fault="the camera is shut down")
+                        return ViewReply(fault="the camera is shut down")
                     fresh = self._child is None
                     child = self._child = self._child or _Child()
                 child.channel.settimeout(max(deadline_s - time.monotonic(), 0.001))
                 if fresh:
                     send(child.channel, self._setup)
-                    look.begins_sweep = True
-                send(child.channel, look)
-                return receive(child.channel, Seen, deadline_s)
+                    request.begins_sweep = True
+                send(child.channel, request)
+                return receive(child.channel, ViewReply, deadline_s)
             except TimeoutError:
                 self._discard_child()
-                return Seen(fault="the camera process overran its deadline and was stopped")
+                return ViewReply(fault="the camera process overran its deadline and was stopped")
             except (OSError, EOFError, ValueError) as failure:
                 if self._child is None:
-                    return Seen(fault=f"the camera process cannot start: {failure}")
-                return Seen(fault=f"the camera process crashed with status {self._discard_child()}")
+                    return ViewReply(fault=f"the camera process cannot start: {failure}")
+                return ViewReply(fault=f"the camera process crashed with status {self._discard_child()}")
 
     def _discard_child(self) -> int | None:
         with self._starting:

@@ -120,6 +120,3 @@ def _subscriber(config: Config, received: queue.SimpleQueue[MQTTMessage]) -> Ite
     finally:
         client.disconnect()
         client.loop_stop()
-
-
-perform = run_scenario  # old name

@@ -61,6 +61,3 @@ def recorded_scenario(selection: Selection, config_path: Path, speed: float | No
 
 def _default_speed(duration_s: float) -> int:
     return min(max(round(duration_s / _DURATION_S), 1), _FASTEST_BY_DEFAULT)
-
-
-recorded_show, simulated_show = recorded_scenario, simulated_scenario  # old name

@@ -109,6 +109,3 @@ def _forecast_rows(forecasts: Forecasts) -> Iterator[tuple[str, str]]:
         yield f"  {event.limit}", "".join(f"{c.words:>7}{'*' if c.predicted else ' '}" for c in event.chances)
     source = ", by the fallback model" if forecasts.fallback else ""
     yield "", f"of {forecasts.basis_words}{source}; * forecast to happen"
-
-
-look = read_sites  # old name

@@ -13,6 +13,7 @@ from edge.doctor import instruments, machine, service
 from edge.doctor.broker import check_broker
 from edge.doctor.findings import Finding
 from edge.doctor.published import check_published, is_online
+from edge.errors import UserError
 
 
 def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> Iterator[Finding]:
@@ -20,7 +21,7 @@ def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> 
     user = pwd.getpwuid(os.geteuid()).pw_name
     try:
         config = load_config(config_path)
-    except ValueError as mistake:
+    except UserError as mistake:
         yield Finding("fault", "configuration", str(mistake))
         return
     except OSError as error:
@@ -76,6 +77,3 @@ def _check_instruments(config: Config, wait_s: float, say: Callable[[str], None]
     if config.camera and config.camera.can_sweep:
         say("Sweeping the camera once.")
         yield instruments.check_camera(config)
-
-
-examine = run_checks  # old name

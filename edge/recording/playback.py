@@ -168,11 +168,3 @@ def clock_arguments(clock: Clock) -> list[str]:
     """The options that give `fogwatch run` the same simulated clock."""
     start = utc(clock.start_s or 0).isoformat().replace("+00:00", "Z")
     return ["--clock-start", start, "--clock-speed", f"{clock.speed}", "--clock-anchor", f"{clock.anchor_s}"]
-
-
-PseudoOutlet, WireOutlet, read_bursts, survey = (
-    PseudoTerminalWriter,
-    SerialPortWriter,
-    read_chunks,
-    scan_recording,
-)  # old name

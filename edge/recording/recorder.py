@@ -56,8 +56,6 @@ class Recorder:
             for name, valid in self._valid.items()
         ]
 
-    account = summary  # old name
-
     def _on_bytes(self, name: str, data: bytes) -> None:
         self._inputs.put(SerialData(utc(time.time()), name, data.decode("latin-1")))
 

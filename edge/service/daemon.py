@@ -92,7 +92,7 @@ class Daemon:
             weather=[] if history.weather is None else history.weather.tolist(),
             state=state,
         )
-        self.writer.note(started)
+        self.writer.log_input(started)
         self._core = Core(self._config, started, self._clock)
         self._deliver(self._core.announce())
         if self._config.mqtt.home_assistant:
@@ -151,7 +151,7 @@ class Daemon:
 
     def _handle(self, item: inputs.Input) -> None:
         self._deliver(self._core.handle(item))
-        self.writer.note(item)
+        self.writer.log_input(item)
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:

@@ -19,7 +19,7 @@ from edge.core.lifetimes import sweep_lifetime_s
 from edge.core.model import LoadedModel
 from edge.core.payloads import Message, Observation, Picture
 from edge.service.model_watcher import ModelWatcher
-from edge.storage.maintenance import Mark, read_marks
+from edge.storage.maintenance import MaintenancePeriod, read_maintenance
 from edge.storage.writer import data_directory
 from firmware_io.serial.link import SerialLink
 
@@ -39,7 +39,7 @@ class InputThreads:
         self._clock = clock
         self.clock_trusted = self._trusts_clock()
         self._stopping = threading.Event()
-        self._marks: dict[str, Mark] = {}
+        self._maintenance: dict[str, MaintenancePeriod] = {}
         self._problems: dict[str, str | None] = {}
         self._free_mb: int | None = None
         self._links = [
@@ -124,10 +124,10 @@ class InputThreads:
             self._stopping.wait(max(self._clock.real_s(_POLL_EVERY_S), _LEAST_REAL_WAIT_S))
 
     def _poll_maintenance(self) -> None:
-        for sensor, mark in read_marks(self._config).items():
-            known, self._marks[sensor] = self._marks.get(sensor), mark
-            if mark != known and (known or mark.left_s()):
-                self._inbox.put(inputs.Maintenance(self._now(), sensor, mark.left_s()))
+        for sensor, period in read_maintenance(self._config).items():
+            known, self._maintenance[sensor] = self._maintenance.get(sensor), period
+            if period != known and (known or period.left_s()):
+                self._inbox.put(inputs.Maintenance(self._now(), sensor, period.left_s()))
 
     def _sweep(self) -> None:
         assert self._camera and self._config.camera
@@ -137,7 +137,7 @@ class InputThreads:
             if self._stopping.is_set():
                 return
             now_s = self._clock.now_s()
-            self._inbox.put(inputs.Swept(utc(now_s), outcome.sweep, outcome.fault))
+            self._inbox.put(inputs.SweepCompleted(utc(now_s), outcome.sweep, outcome.fault))
             for direction, jpeg in outcome.pictures.items():
                 picture = Picture(
                     time=utc(now_s),

@@ -147,6 +147,3 @@ def target_of(url: str) -> str:
 def _cut(connection: socket.socket) -> None:
     with suppress(OSError):
         socket.socket.shutdown(connection, socket.SHUT_RDWR)  # underneath TLS, if there is any
-
-
-Web = HttpClient  # old name

@@ -69,5 +69,7 @@ class Box:
 
 
 def stored_minutes(box: Box) -> list[float]:
-    table = fogwatch("export", "--simulated", "--config", box.config_path).stdout.splitlines()[1:]
+    result = fogwatch("export", "--simulated", "--config", box.config_path)
+    assert "Traceback" not in result.stderr, result.stderr
+    table = result.stdout.splitlines()[1:]
     return [datetime.fromisoformat(line.split(",")[0]).timestamp() // 60 for line in table]

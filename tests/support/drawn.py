@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camera.judge import Conditions, ViewJudge
+from camera.analyser import Conditions, ViewAnalyser
 from camera.pictures import decode, encode_jpeg
 from camera.settings import VisionSettings
 from camera.synthetic import Scene
@@ -13,7 +13,7 @@ NIGHT = Conditions(sun_elevation_deg=-20)
 
 
 def make_judge(directory, learned_directory=None, **settings):
-    return ViewJudge(SCENE.view("N", directory), VisionSettings(**settings), learned_directory)
+    return ViewAnalyser(SCENE.view("N", directory), VisionSettings(**settings), learned_directory)
 
 
 def altered(frame, change):

@@ -10,7 +10,7 @@ from paho.mqtt.publish import multiple
 
 from camera.aggregate import summarise
 from camera.results import DirectionResult, LandmarkResult
-from edge.core.inputs import Swept
+from edge.core.inputs import SweepCompleted
 from tests.support.bench import MIDNIGHT_S, Bench
 from tests.support.box import FOGWATCH, write_site
 from tests.support.broker import Mosquitto
@@ -39,7 +39,7 @@ def said(directory, mor_m, end_s=None, directions=()):
     bench = Bench(write_site(directory, more=RUNWAY), (end_s or time.time()) - MIDNIGHT_S - 720)
     bench.hold(mor_m, 12)
     if directions:
-        bench.tell(Swept, summarise(directions), None)
+        bench.tell(SweepCompleted, summarise(directions), None)
     return dict(bench.messages)
 
 

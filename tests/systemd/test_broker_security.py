@@ -20,6 +20,7 @@ def test_the_box_publishes_over_tls(example, tmp_path, login):
         tower.wait_for("observation", lambda observation: observation["mor_1min_m"] == 150)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
@@ -63,6 +64,7 @@ def test_the_access_list_keeps_each_user_in_its_place(example):
         assert display.payloads("alert") == ["for lest"]
 
 
+@pytest.mark.slow
 def test_the_access_list_lets_the_display_and_home_assistant_work(example, tmp_path):
     (tmp_path / "display-password").write_text(PASSWORDS["display"])
     (tmp_path / "tower").mkdir()

@@ -75,6 +75,7 @@ def test_a_mistake_in_the_configuration(tmp_path):
     assert "unknown key `prot`" in doctor(site(tmp_path, {"prot": 1}))["fault", "configuration"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frame", "wait_s", "words"),
     [(b"", 0.5, "silent"), (b"\xfe\x00\xf8", 2, "wiring"), (fd12(None, "01").encode(), 60, "it reports")],
@@ -94,6 +95,7 @@ def test_a_port_held_by_another_program(broker, sensor, tmp_path):
     assert f"process {os.getpid()}" in found["fault", "sensor visibility"]
 
 
+@pytest.mark.slow
 def test_a_running_service_is_read_and_not_disturbed(broker, sensor, tmp_path):
     config_path = site(tmp_path, {"port": broker.port})
     with Subscriber(broker.port) as tower, Box(config_path, "--clock-speed", 6) as box:
@@ -119,6 +121,7 @@ def test_a_running_service_is_read_and_not_disturbed(broker, sensor, tmp_path):
         assert faults(doctor(config_path)) == {"broker", "service"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "level", "words"),
     [
@@ -128,7 +131,8 @@ def test_a_running_service_is_read_and_not_disturbed(broker, sensor, tmp_path):
         ("readwrite fogwatch/lest/#", "fault", "Home Assistant"),
     ],
 )
-def test_an_access_list_that_drops_messages(tmp_path, rule, level, words):
+def test_an_access_list_that_drops_messages(tmp_path, monkeypatch, rule, level, words):
+    monkeypatch.setattr("edge.doctor.broker._ANSWER_S", 2)
     (tmp_path / "acl").write_text(f"topic {rule}\n")
     with Mosquitto(tmp_path, f"allow_anonymous true\nacl_file {tmp_path / 'acl'}") as broker:
         config = load_config(site(tmp_path, {"port": broker.port, "home_assistant": True}))
@@ -201,14 +205,15 @@ def public():
 def storage_as_nobody(config_path):
     script = (
         "import sys; from pathlib import Path; from edge.config.loading import load_config\n"
-        "from edge.doctor import machine, service; from edge.storage.maintenance import read_marks\n"
+        "from edge.doctor import machine, service; from edge.storage.maintenance import read_maintenance\n"
         "config = load_config(Path(sys.argv[1]))\n"
         "with service.acting_as('nobody'):\n"
-        "    print(*next(machine.check_storage(config, 'nobody')), *read_marks(config))"
+        "    print(*next(machine.check_storage(config, 'nobody')), *read_maintenance(config))"
     )
     return subprocess.check_output([sys.executable, "-c", script, config_path], text=True)
 
 
+@pytest.mark.slow
 @as_root
 def test_commands_run_by_root_leave_the_store_to_the_service(public):
     config_path = site(public, {"port": free_port()})

@@ -9,6 +9,7 @@ import pytest
 
 from camera.synthetic import Scene
 from edge.config.passwords import read_password
+from edge.errors import UserError
 from tests.support.box import Box, fogwatch
 from tests.support.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.support.camera_sites import view_table
@@ -39,6 +40,7 @@ def test_it_listens_on_no_port_and_subscribes_only_to_its_feeds(tmp_path, sensor
     assert set(ours) == {"awos/metar"}
 
 
+@pytest.mark.slow
 def test_secrets_reach_no_log_payload_or_file(example, tmp_path, sensor):
     (tmp_path / "camera-password").write_text("c4mera-s3cret")
     view, nobody = view_table(Scene(0), "N", tmp_path), f"127.0.0.1:{free_port()}"
@@ -96,7 +98,7 @@ def test_a_password_file_as_editors_save_it(tmp_path, content):
 )
 def test_an_unusable_password_file_is_not_quoted(tmp_path, content, words):
     (tmp_path / "password").write_bytes(content)
-    with pytest.raises(ValueError, match=words) as refusal:
+    with pytest.raises(UserError, match=words) as refusal:
         read_password(tmp_path / "password", "unused")
     assert refusal.value.__cause__ is None and "0xe9" not in str(refusal.value)
 

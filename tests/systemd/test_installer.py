@@ -78,6 +78,7 @@ class Machine:
         return only
 
 
+@pytest.mark.slow
 def test_an_installation_and_its_upgrades(tmp_path):
     program("systemd-sysusers")
     machine = Machine(tmp_path)

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import struct
 import subprocess
 import zipfile
@@ -19,6 +20,8 @@ from tests.support.box import EXPORTER, FOGWATCH, fd12, write_site
 from tests.support.broker import program
 from tests.support.camera_sites import view_table
 
+pytestmark = pytest.mark.slow
+
 MB = 2**20
 CAPS = [f"--data={500 * MB}", "--cpu=20"]
 
@@ -32,7 +35,7 @@ def capped(*arguments, command=FOGWATCH):
 def refusal(*arguments, command=FOGWATCH):
     result = capped(*arguments, command=command)
     assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
-    return result.stderr.splitlines()[-1]
+    return re.sub(r"/\S+", "PATH", result.stderr.splitlines()[-1])  # a path may hold the expected words
 
 
 def sparse(path, head=b""):

@@ -9,6 +9,7 @@ from tests.support.camera_sites import run_camera, view_table, write_site
 from tests.support.simulators.mount import pan_shown
 
 
+@pytest.mark.slow
 def test_capture_makes_the_views_and_never_overwrites_a_reference(camera, login, tmp_path):
     rotator = {"protocol": "isapi", "url": camera.url, "north_pan_deg": 20, "settle_s": 0}
     site = write_site(tmp_path, rotator=rotator, login=login)
@@ -26,6 +27,7 @@ def test_capture_makes_the_views_and_never_overwrites_a_reference(camera, login,
     assert pan_shown(south.reference[1].read_bytes()) == pytest.approx(200, abs=2)
 
 
+@pytest.mark.slow
 def test_capture_goes_on_after_a_failure(camera, login, tmp_path):
     views = [
         {"direction": name, "reference": [f"{name}.jpg"], "source": camera.url + path}

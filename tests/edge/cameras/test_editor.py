@@ -77,6 +77,7 @@ def save(editor, site):
     return load_config(site).camera.view[0].landmark
 
 
+@pytest.mark.slow
 def test_a_box_is_drawn_named_and_saved(editor, site):
     name = '<img src=x onerror="alert(1)"> "é"'
     drag(editor, (500, 60), (450, 20))
@@ -96,6 +97,7 @@ def test_a_box_is_drawn_named_and_saved(editor, site):
     expect(editor.locator("img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_box_is_moved_and_resized_while_zoomed(editor, site):
     editor.mouse.move(*on_screen(editor, 130, 230))
     editor.mouse.wheel(0, -100)
@@ -109,6 +111,7 @@ def test_a_box_is_moved_and_resized_while_zoomed(editor, site):
     assert "# red and white" in site.read_text()
 
 
+@pytest.mark.slow
 def test_deleting_can_be_undone(editor, site):
     for key in "Control+z", "Escape":
         editor.get_by_role("button", name="mast").click()
@@ -118,6 +121,7 @@ def test_deleting_can_be_undone(editor, site):
     assert save(editor, site) == []
 
 
+@pytest.mark.slow
 def test_a_suggested_box_gets_its_distance_from_coordinates(editor, site):
     editor.get_by_role("button", name="Suggest boxes").click()
     editor.locator(".suggested").first.click()
@@ -133,12 +137,14 @@ def test_a_suggested_box_gets_its_distance_from_coordinates(editor, site):
     assert save(editor, site)[1].distance_m == 1001
 
 
+@pytest.mark.slow
 def test_an_ambiguous_distance_is_not_guessed(editor):
     editor.get_by_role("button", name="mast").click()
     editor.get_by_label("Distance in metres").fill("1,200")
     expect(editor.locator("#list")).to_contain_text("needs a distance")
 
 
+@pytest.mark.slow
 def test_a_missing_reference_is_explained_and_edits_survive_a_change_of_view(editor, site):
     editor.get_by_role("button", name="mast").click()
     editor.get_by_label("Name").fill("pylon")
@@ -147,6 +153,7 @@ def test_a_missing_reference_is_explained_and_edits_survive_a_change_of_view(edi
     assert save(editor, site)[0].name == "pylon"
 
 
+@pytest.mark.slow
 def test_a_change_made_elsewhere_is_not_overwritten(editor, site):
     editor.get_by_role("button", name="mast").click()
     editor.get_by_label("Name").fill("pylon")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from camera.editor.edits import Edit
 from camera.settings import Landmark
 from edge.cameras.site_file import SiteFile
+from edge.errors import UserError
 from tests.support.camera_sites import SITE
 
 TEXT = f"""# Surveyed in May.
@@ -116,7 +117,7 @@ def test_a_link_and_the_mode_are_kept(path):
 
 
 def test_nothing_is_saved_that_does_not_load(path):
-    with pytest.raises(ValueError, match=r"left as it was.*200"):
+    with pytest.raises(UserError, match=r"left as it was.*200"):
         edit(path, 0, [Edit(TREE)] * 201)
     assert path.read_text() == TEXT
 
@@ -124,11 +125,11 @@ def test_nothing_is_saved_that_does_not_load(path):
 def test_a_change_made_meanwhile_is_not_overwritten(path):
     file = SiteFile(path)
     path.write_text(TEXT + "# later\n")
-    with pytest.raises(ValueError, match="changed meanwhile"):
+    with pytest.raises(UserError, match="changed meanwhile"):
         file.save()
 
 
 def test_inline_views_are_refused(path):
     path.write_text(SITE + '[camera]\nview = [{ direction = "N", reference = ["n.jpg"] }]')
-    with pytest.raises(ValueError, match=r"under a \[\[camera.view\]\] line"):
+    with pytest.raises(UserError, match=r"under a \[\[camera.view\]\] line"):
         SiteFile(path)

@@ -9,12 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from camera.sources.folder import Folder
 from camera.sources.wholeness import is_whole
 from edge.cameras.equipment import Equipment
+from edge.errors import UserError
 from firmware_io.http.login import Login, authorization, parse_challenges, strongest
 from tests.support.camera_sites import settings_of
 from tests.support.simulators.mount import Mount, pan_shown
@@ -57,6 +58,8 @@ def test_the_digests_of_rfc_7616(algorithm, response):
 
 
 @given(st.lists(st.sampled_from(["Digest ", "nonce=", "qop=", "algorithm=", "auth", "md5-sess", *'",\\ é'])))
+@example(["Digest ", "nonce=", "é"])
+@example(["Digest ", "nonce=", "é", ",", "qop=", "auth", ",", "algorithm=", "md5-sess"])
 def test_any_challenge_is_answered_or_declined(words):
     if challenge := strongest(parse_challenges("".join(words))):
         assert "response=" in authorization(challenge, Login("a", "b"), "GET", "/", 1, "c")
@@ -86,7 +89,7 @@ def test_a_password_in_the_address_comes_from_its_file(camera, login):
 
 def test_a_password_from_a_systemd_credential(camera, tmp_path, monkeypatch):
     monkeypatch.delenv("CREDENTIALS_DIRECTORY", raising=False)
-    with pytest.raises(ValueError, match="password is missing"):
+    with pytest.raises(UserError, match="password is missing"):
         capturing(f"{camera.url}/snapshot", login={"username": USERNAME})
     (tmp_path / "camera-password").write_text(PASSWORD)
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
@@ -163,6 +166,7 @@ def test_rtsp_skips_cached_frames_and_keeps_none_between_captures(login):
         assert shows(capture(), 270)
 
 
+@pytest.mark.slow
 def test_h265_gives_no_grey_frame_before_its_key_frame(login):
     # Made with x265: one key frame and 79 others, all at level 200.
     recording = (Path(__file__).parents[2] / "support" / "simulators" / "flat.h265").read_bytes()
@@ -170,6 +174,7 @@ def test_h265_gives_no_grey_frame_before_its_key_frame(login):
         assert shows(capturing(camera.url, login=login, stream_warmup_s=0, capture_timeout_s=60)(), 340)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frames", [0, 60])
 def test_rtsp_that_hangs(login, frames):
     with RtspCamera(Mount()) as camera:

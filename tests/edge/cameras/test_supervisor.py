@@ -99,6 +99,7 @@ def test_a_folder_shows_fog_closing_in_and_never_repeats_itself(supervise, views
     assert outcome.fault == "N, E, S: no new picture has arrived since the last sweep"
 
 
+@pytest.mark.slow
 def test_a_rotator_files_each_frame_under_its_bearing(supervise, views, scenes, camera, mount, login):
     def picture():
         direction = DIRECTIONS[round(mount.angles[0] - 30) // 90]
@@ -119,6 +120,7 @@ def test_a_head_that_silently_never_turns_is_caught_by_the_references(
     assert (result.minimum_bound, result.unknown_directions) == ("unknown", ["E", "S"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", [signal.SIGSEGV, signal.SIGSTOP], ids=["crash", "hang"])
 def test_a_lost_process_costs_one_direction_of_one_sweep(supervise, fixed_views, cameras, fate, monkeypatch):
     if fate == signal.SIGSTOP:  # short for the second view alone, so that a busy machine fails no other
@@ -156,6 +158,7 @@ def test_huge_and_broken_pictures_and_a_missing_reference(supervise, fixed_views
     assert "60000x60000" in reasons[0] and "unreadable" in reasons[1] and "reference.jpg" in reasons[2]
 
 
+@pytest.mark.slow
 def test_a_sweep_that_runs_out_of_time_goes_on_next_time_where_it_stopped(supervise, fixed_views, cameras):
     cameras["E"].trouble = "hangs"
     supervisor = supervise(view=fixed_views, sweep_timeout_s=5, capture_timeout_s=300)
@@ -165,6 +168,7 @@ def test_a_sweep_that_runs_out_of_time_goes_on_next_time_where_it_stopped(superv
     assert sweep(supervisor).sweep.unknown_directions == ["E"]
 
 
+@pytest.mark.slow
 def test_closing_ends_a_sweep_and_the_process(supervise, fixed_views, cameras):
     cameras["N"].trouble = "hangs"
     supervisor = supervise(view=fixed_views, capture_timeout_s=300)
@@ -178,6 +182,7 @@ def test_closing_ends_a_sweep_and_the_process(supervise, fixed_views, cameras):
     assert has_ended(child) and child_of() is None
 
 
+@pytest.mark.slow
 def test_the_process_outlives_the_thread_that_started_it(supervise, fixed_views):
     supervisor = supervise(view=fixed_views)
     thread = threading.Thread(target=sweep, args=[supervisor])

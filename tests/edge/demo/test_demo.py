@@ -90,6 +90,7 @@ def test_the_night_is_plausible():
     )
 
 
+@pytest.mark.slow
 def test_the_story_of_the_night(start, scratch):
     demo = start("--speed", "1000")
     story, errors = demo.communicate(timeout=180)
@@ -112,7 +113,7 @@ def test_the_story_of_the_night(start, scratch):
     assert not list(scratch.iterdir())
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)])
 def test_nothing_outlives_it(start, scratch, stop):
     demo = start()
     address = read_until(demo, r"Display +(\S+)")[1]
@@ -126,6 +127,7 @@ def test_nothing_outlives_it(start, scratch, stop):
         assert (demo.returncode, errors, list(scratch.iterdir())) == (0, "", [])
 
 
+@pytest.mark.slow
 def test_a_recording_with_its_feeds_leaves_the_real_site_alone(start, tmp_path):
     (tmp_path / "site.toml").write_text(
         """

@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 from camera.aggregate import summarise
 from edge.clock import utc
 from edge.config.loading import load_config
-from edge.core.inputs import SerialData, Swept
+from edge.core.inputs import SerialData, SweepCompleted
 from edge.core.payloads import TOPICS, Picture
 from edge.demo.simulation import Simulation
 from edge.mqtt.home_assistant import discovery_messages
@@ -56,8 +56,8 @@ def test_a_replayed_day_meets_the_schemas(tmp_path):
         for time_s, sensor, data in bursts:
             yield SerialData(utc(time_s), sensor, data.decode("latin-1"))
             if time_s % 3600 == 0:
-                yield Swept(utc(time_s), sweep, None)
-        yield Swept(utc(bursts[0].time_s + 86_400), sweep, "a fault")
+                yield SweepCompleted(utc(time_s), sweep, None)
+        yield SweepCompleted(utc(bursts[0].time_s + 86_400), sweep, "a fault")
 
     picture = Picture(time=utc(0), expires=utc(1), simulated=False, direction="N", jpeg=b"\xff\xd8")
     # Validation is slow, and payloads that differ only in their figures are judged alike.
@@ -149,6 +149,7 @@ def make_certificates(directory):
         request(name, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1")
 
 
+@pytest.mark.slow
 def test_the_bridge_carries_a_site_to_the_centre_and_again_after_an_outage(tmp_path):
     def here(text):
         return re.sub(r"/etc/mosquitto(/certs)?", str(tmp_path), text)

@@ -42,6 +42,7 @@ def expect_state(page, title):
 def expect_no_numbers(page):
     expect(page.locator("#mor")).to_have_text("///")
     for part in ("#chart", "#chances", "#camera", ".value"):
+        assert page.locator(part).count()
         assert not re.search(r"\d", "".join(page.locator(part).all_inner_texts()))
 
 
@@ -107,6 +108,7 @@ def test_a_night_with_the_real_service(tower, page, tmp_path):
         expect_no_numbers(page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("viewer_year", [2001, 2090])
 def test_a_server_that_hangs_or_dies_is_noticed_whatever_the_viewers_clock(
     tower, page, tmp_path, viewer_year
@@ -123,6 +125,7 @@ def test_a_server_that_hangs_or_dies_is_noticed_whatever_the_viewers_clock(
     expect(page.locator("#mor")).to_have_text("20000")
 
 
+@pytest.mark.slow
 def test_frames_from_before_a_sleep_are_not_believed(tower, page, tmp_path):
     tower.publish(said(tmp_path, 20_000))
     page.goto(tower.url)
@@ -141,6 +144,7 @@ def test_frames_from_before_a_sleep_are_not_believed(tower, page, tmp_path):
     expect(page.locator("#mor")).to_have_text("20000")
 
 
+@pytest.mark.slow
 def test_a_hidden_page_holds_no_numbers_and_a_stopped_one_is_covered(tower, page, tmp_path):
     tower.publish(said(tmp_path, 20_000))
     page.goto(tower.url)
@@ -158,6 +162,7 @@ def test_a_hidden_page_holds_no_numbers_and_a_stopped_one_is_covered(tower, page
     expect(page.locator("#curtain")).to_have_css("opacity", "1")
 
 
+@pytest.mark.slow
 def test_a_warning_sounds_until_it_is_acknowledged_and_again_when_it_worsens(tower, page, tmp_path):
     fog = said(tmp_path, 120)
     button = page.locator("#acknowledge")
@@ -187,6 +192,7 @@ def test_a_warning_sounds_until_it_is_acknowledged_and_again_when_it_worsens(tow
     expect(button).to_be_visible()
 
 
+@pytest.mark.slow
 def test_names_stay_text_on_the_compass_the_pictures_and_the_overview(tower, page, tmp_path):
     views = [direction("N", 0, 8000), direction("W", 270, 200, "between", 450, landmark=MARKUP)]
     payloads = said(tmp_path, 20_000, directions=views)
@@ -210,6 +216,7 @@ def test_names_stay_text_on_the_compass_the_pictures_and_the_overview(tower, pag
     expect(page.locator("#mor")).to_have_text("120")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runway_count", [1, 3])
 def test_everything_fits_on_one_screen(tower, page, tmp_path, runway_count):
     page.goto(tower.url)

@@ -76,6 +76,7 @@ def test_a_lost_broker_withdraws_everything_until_the_box_speaks_again(tower, tm
     tower.frame_where(has_title("LOW VISIBILITY"))
 
 
+@pytest.mark.slow
 def test_the_password_reaches_the_broker_and_no_page(tmp_path):
     passwords = tmp_path / "passwords"
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", passwords, "tower", "right-secret"], check=True)
@@ -122,6 +123,7 @@ def test_pages_are_limited_and_closed_ones_make_room(tower):
     wait_until(lambda: tower.metrics()["display_pages"] == 0)
 
 
+@pytest.mark.slow
 def test_a_page_that_stops_reading_is_dropped_and_delays_no_other(tower, tmp_path):
     fog = said(tmp_path, 120)
     tower.publish(fog)
@@ -155,6 +157,7 @@ def test_status_prints_the_same_picture(office, tmp_path):
     assert every.returncode == 3 and "BOX OFFLINE" in every.stdout and "LOW VISIBILITY" in every.stdout
 
 
+@pytest.mark.slow
 def test_status_shows_no_old_numbers(office, tmp_path):
     office.publish(said(tmp_path, 12_345, time.time() - 600))
     result = fogwatch("status", "--config", office.config_path, "--wait", 0.2)

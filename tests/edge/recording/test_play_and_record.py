@@ -83,6 +83,7 @@ def read_until(read, size):
     return data
 
 
+@pytest.mark.slow
 def test_play_sends_every_byte_on_the_clock_that_it_prints(site, start):
     player = start("play day.jsonl --config site.toml --speed 3000 --delay 2")
     options = player.stdout.readline().split()
@@ -95,6 +96,7 @@ def test_play_sends_every_byte_on_the_clock_that_it_prints(site, start):
     assert not (site / "line").is_symlink()
 
 
+@pytest.mark.slow
 def test_play_a_period_out_of_a_real_port(site, start):
     with PseudoTerminal() as cable:
         player = start(

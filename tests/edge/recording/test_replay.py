@@ -11,6 +11,7 @@ from tests.support.box import fd12, fogwatch, write_site
 from tests.support.recordings import RECORDINGS, replay
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_a_real_fog_day(tmp_path, data_dir, name):
     sensors, site = RECORDINGS[name]

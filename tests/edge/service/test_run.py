@@ -58,6 +58,7 @@ def forecasts_by_minute(messages):
     }
 
 
+@pytest.mark.slow
 def test_a_real_fog_onset_with_a_model_of_santiago(tmp_path, data_dir, broker, tower):
     bundle, position = tmp_path / "lest.fogmodel", ["--latitude", 42.896, "--longitude", -8.415]
     archive = data_dir / "archives/lest_2018-2021.metar.txt.xz"
@@ -83,6 +84,7 @@ def test_a_real_fog_onset_with_a_model_of_santiago(tmp_path, data_dir, broker, t
     assert not (tmp_path / "data/history.sqlite3").exists()  # simulated time stays out of the real history
 
 
+@pytest.mark.slow
 def test_the_box_its_replay_and_the_hindcast_of_its_history_agree(tmp_path, broker, tower):
     config_path = write_site(tmp_path, more=f"[mqtt]\nport = {broker.port}")
     clock = ["--clock-start", "2024-01-01T04:00", "--clock-speed", 240]

@@ -91,9 +91,11 @@ def test_noise_from_opening_in_mid_frame_does_not_condemn_the_speed(monkeypatch)
     read = Port.read
     monkeypatch.setattr(Port, "read", lambda port, wait_s: bursts.pop() if bursts else read(port, wait_s))
     result, _ = probe([sensor("lt31")])
+    assert not bursts
     assert [each.line_settings for each in result.sensors] == [(9600, "8N1")]
 
 
+@pytest.mark.slow
 def test_a_silent_sensor_is_found_by_polling(monkeypatch):
     monkeypatch.setattr("firmware_io.serial.probe.ANSWER_BEGINS_S", 1)
     result, _ = probe([sensor("pwd")], "--wait", "0.3")
@@ -101,6 +103,7 @@ def test_a_silent_sensor_is_found_by_polling(monkeypatch):
     assert (found.driver, found.line_settings, found.polled_every_s) == ("pwd", (9600, "7E1"), 15)
 
 
+@pytest.mark.slow
 def test_polled_units_away_from_their_factory_settings(monkeypatch):
     monkeypatch.setattr("firmware_io.serial.probe.ANSWER_BEGINS_S", 1)
     units = [sensor("fd12", name=id, address=id, baud=9600, poll_interval_s=15) for id in "AB"]
@@ -120,8 +123,18 @@ def test_every_unit_on_a_busy_line_is_listed():
 @pytest.mark.parametrize(
     ("settings", "options", "words"),
     [
-        (sensor("text", pattern="GHI {solar_w_m2}", baud=19200), (), "'GHI 35.000' at 19200 baud 8N1"),
-        (sensor("gill", fields=("temperature_c", "humidity_pct")), (), "this is a MaxiMet"),
+        pytest.param(
+            sensor("text", pattern="GHI {solar_w_m2}", baud=19200),
+            (),
+            "'GHI 35.000' at 19200 baud 8N1",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            sensor("gill", fields=("temperature_c", "humidity_pct")),
+            (),
+            "this is a MaxiMet",
+            marks=pytest.mark.slow,
+        ),
         (sensor("fd12"), ("--baud", "9600"), "only noise"),
         (sensor("pwd"), ("--listen-only", "--wait", "0.3"), "nothing was heard"),
         (sensor("fd12"), ("--driver", "fd13"), "choose from fd12"),

@@ -54,6 +54,7 @@ def test_absent_at_start_and_then_restarted_with_its_memory_gone(rig):
     assert box.log.count("broker: well again") == 2
 
 
+@pytest.mark.slow
 def test_hours_of_silently_dropped_packets_cost_no_history_and_leave_no_backlog(rig):
     cable = rig.enter_context(contextlib.closing(Cable(rig.broker.port)))
     box = rig.start(speed=600, port=cable.port)
@@ -80,6 +81,7 @@ def test_hours_of_silently_dropped_packets_cost_no_history_and_leave_no_backlog(
     )  # at this speed, a hiccup is a gap
 
 
+@pytest.mark.slow
 def test_a_feed_is_subscribed_again_after_a_restart_of_the_broker(rig):
     rig.start('[[feed]]\nname = "awos"\ntopic = "awos/now"')
     for temperature_c in (4.5, 3.5):

@@ -10,6 +10,8 @@ import tomlkit
 from camera.synthetic import Scene
 from tests.support.camera_sites import view_table
 
+pytestmark = pytest.mark.slow
+
 SCENE = Scene(0)
 
 

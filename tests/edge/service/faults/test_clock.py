@@ -6,6 +6,8 @@ from datetime import datetime
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LAUNCHER = """
 import os, pathlib, time
 import edge.cli, edge.system

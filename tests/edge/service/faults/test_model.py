@@ -14,6 +14,7 @@ def assert_forecasts_by_the_chain(rig):
     assert probability(nowcast) > 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["No such file", "cut short", "has format 99", "fails its self-check"])
 def test_a_bad_bundle_gives_way_to_the_chain_until_a_good_one_comes(rig, cause):
     path = rig.directory / "site.fogmodel"
@@ -28,6 +29,7 @@ def test_a_bad_bundle_gives_way_to_the_chain_until_a_good_one_comes(rig, cause):
     rig.well("model")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", ["import os; os.kill(os.getpid(), 4)", "raise ImportError('wrong ELF class')"]
 )

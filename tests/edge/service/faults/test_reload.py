@@ -3,10 +3,14 @@
 import signal
 import sys
 
+import pytest
+
 from edge.core.inputs import SerialData
 from edge.recording.files import read_recording
 from edge.storage.store import STORE_NAME
 from tests.support.box import fd12, fogwatch
+
+pytestmark = pytest.mark.slow
 
 # A last frame comes while the port is being closed.
 LATE_FRAME = f"""

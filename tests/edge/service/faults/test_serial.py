@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.box import fd12, fogwatch
 
+pytestmark = pytest.mark.slow
+
 SENSOR = "sensor visibility"
 
 
@@ -36,6 +38,7 @@ def test_absent_at_start_then_unplugged_and_back_as_another_device(rig):
 def test_a_failing_sensor_is_unknown_until_its_next_valid_frame(rig, sent, words):
     rig.start()
     rig.next("alert", lambda alert: alert["level"] == "active")
+    rig.well(SENSOR)
     rig.sensor.frame = sent
     rig.problem(SENSOR, words)
     assert (

@@ -8,6 +8,8 @@ from tests.support.box import stored_minutes
 from tests.support.broker import wait_until
 from tests.support.kills import minutes_lost_by_a_kill
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def card(tmp_path):

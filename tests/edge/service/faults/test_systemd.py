@@ -41,6 +41,7 @@ def broken(statement):
     return [sys.executable, "-c", f"{prelude}; {statement}; edge.cli.main()"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -60,6 +61,7 @@ def test_the_watchdog_starves_when_a_part_hangs(rig, manager, statement):
     assert box.process.poll() is None
 
 
+@pytest.mark.slow
 def test_a_dead_thread_ends_the_process(rig):
     box = rig.start(launcher=broken("publisher.Publisher._run = lambda _: None"))
     assert box.process.wait(60) == 1
