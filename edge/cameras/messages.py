@@ -56,6 +56,3 @@ def _exactly(channel: socket.socket, length: int, deadline_s: float | None) -> b
             raise EOFError
         data += part
     return data
-
-
-Look, Seen = ViewRequest, ViewReply  # old name

@@ -120,6 +120,3 @@ def decode_input(line: bytes) -> Input | None:
     if isinstance(item, Started) and item.format > FORMAT_VERSION:
         raise UserError(f"format {item.format} needs a newer Fogwatch")
     return item
-
-
-Swept = SweepCompleted  # old name

@@ -41,6 +41,3 @@ def read_maintenance(config: Config) -> dict[str, MaintenancePeriod]:
         except (OSError, msgspec.DecodeError):
             continue
     return periods
-
-
-Mark, read_marks = MaintenancePeriod, read_maintenance  # old name

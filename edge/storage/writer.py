@@ -75,9 +75,6 @@ class StorageWriter:
             self._report(self._recover(error), None)
             return History(np.empty(0, np.int64), {}), {}
 
-    def note(self, item: Input) -> None:  # old name
-        self.log_input(item)
-
     def log_input(self, item: Input) -> None:
         self._inputs.append(item)
 

@@ -52,6 +52,3 @@ def choose_target(
             f"The model has no lead within {max_lead_min} min, so the alert looks {leads[0]} min ahead."
         )
     return AlertTarget(event, leads, " ".join(notes) or None)
-
-
-Subject, choose_subject = AlertTarget, choose_target  # old name
