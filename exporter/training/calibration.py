@@ -7,7 +7,8 @@ from scipy.special import expit, log_expit
 
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Skill
-from edge.nowcast.scores import Contingency, brier_score, skill_score
+from edge.nowcast.scores import Contingency, Tally
+from exporter.dataset.scoring import brier_skill, markov_rates
 
 Flags = NDArray[np.bool_]
 Calibration = tuple[float, float, float]
@@ -54,9 +55,9 @@ def decision_threshold(probability: Floats, observed: Flags) -> float:
 def measure_skill(probability: Floats, predicted: Flags, now: Flags, observed: Flags) -> Skill | None:
     if not observed.any() or (now == observed).all():
         return None
-    two_state = np.bincount(now, observed, 2) / np.maximum(np.bincount(now, minlength=2), 1)
-    skill = skill_score(brier_score(probability, observed), brier_score(two_state[now.astype(int)], observed))
-    scores = skill, Contingency.count(predicted, observed).csi, Contingency.count(now, observed).csi
+    tally = Tally.count(now, probability, predicted, observed)
+    chain = Tally.count(now, markov_rates(now, observed)[now.astype(int)], now, observed)
+    scores = brier_skill(tally, chain), tally.forecast.csi, tally.persistence.csi
     return Skill(
         len(observed), int(observed.sum()), *(round(float(np.nan_to_num(score)), 4) for score in scores)
     )

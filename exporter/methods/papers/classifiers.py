@@ -14,6 +14,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from edge.errors import UserError
 from edge.nowcast.events import parse_event
 from exporter.methods.compiling import Array, GraphBuilder, ToOnnx
 from exporter.methods.method import Model, Target, Task
@@ -81,6 +82,10 @@ def tree(sample: Sample, targets: Sequence[Target], settings: Settings, seed: in
 
 
 def lda(sample: Sample, targets: Sequence[Target], settings: Settings, seed: int) -> Submodel:
+    if not any(np.ptp(sample.inputs[sample.labels == label], axis=0).any() for label in set(sample.labels)):
+        raise UserError(
+            "lda needs a predictor that varies within a class, and this archive has none: try another method"
+        )
     fitted = LinearDiscriminantAnalysis().fit(sample.inputs.astype(np.float64), sample.labels)
     # Written out, since skl2onnx 1.20 doubles the log-odds of two classes. The first of those scores zero.
     first = len(fitted.classes_) - len(fitted.coef_), 0

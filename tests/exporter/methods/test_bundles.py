@@ -9,7 +9,9 @@ from click.testing import CliRunner
 
 from edge.clock import utc
 from edge.core.inputs import SerialData, encode_input
+from edge.errors import UserError
 from edge.nowcast.bundle import load_bundle
+from edge.nowcast.history import History
 from edge.nowcast.model.graphs import open_graph
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.table import write_table
@@ -110,6 +112,12 @@ def test_visibility_alone_is_enough(name):
     model, cases = fit(name, history, leads_min=(10,))
     scores, outcomes = model.predict(cases.columns(model.features))[:, 0], cases.outcomes[:, 0]
     assert scores[outcomes == 1].mean() > np.quantile(scores[outcomes == 0], 0.9)
+
+
+def test_lda_refuses_an_archive_in_which_nothing_varies_within_a_class():
+    visibility_m = np.where(np.arange(len(hourly_reports())) % 20 < 6, 200.0, 10_000)
+    with pytest.raises(UserError, match="varies within a class"):
+        fit("lda", History(hourly_reports().time_s, {"visibility_m": visibility_m}), leads_min=(1200,))
 
 
 def test_the_same_seed_gives_the_same_file():

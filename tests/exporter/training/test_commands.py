@@ -75,7 +75,7 @@ def test_the_hindcast_is_the_boxs_forecast_at_every_observation(history, table, 
 
 
 def test_a_hindcast_of_the_training_period_is_flagged(table, trained, tmp_path):
-    assert "flatter" in run("hindcast", trained[0], table, "--out", tmp_path / "out.csv").stderr
+    assert "too optimistic" in run("hindcast", trained[0], table, "--out", tmp_path / "out.csv").stderr
 
 
 def test_a_long_archive_gives_a_bundle_with_an_outlook_and_a_short_one_does_not(trained, tmp_path):
