@@ -13,7 +13,7 @@ import msgspec
 from benchmarks.splits import SPLITS, load
 from exporter.evaluation.comparison.comparing import compare_entries
 from exporter.evaluation.comparison.entries import STUDIES, Study, parse_entries
-from exporter.evaluation.comparison.experiment import set_up
+from exporter.evaluation.comparison.experiment import build_experiment
 from exporter.evaluation.comparison.protocols import Protocol
 from exporter.methods.table import METHODS
 from exporter.reports.comparison import comparison_page, comparison_text
@@ -48,7 +48,7 @@ def main() -> None:
     for name in arguments.experiments:
         site, study, protocols = EXPERIMENTS[name]
         started_s = time.process_time()
-        experiment = set_up(load(site), SPLITS[site].time_s, study=study)
+        experiment = build_experiment(load(site), SPLITS[site].time_s, study=study)
         result = compare_entries(experiment, parse_entries(study.methods), protocols, jobs=1)
         (arguments.out / f"{name}.json").write_bytes(msgspec.json.encode(result))
         (arguments.out / f"{name}.html").write_text(comparison_page(result), "utf-8")

@@ -16,7 +16,7 @@ from typing import IO, Any
 from tqdm import tqdm
 
 from edge.errors import UserError
-from exporter.archives.limits import BLOCK_BYTES, MAX_FILES, MAX_LINE_CHARS, MAX_NESTING, Budget, in_memory
+from exporter.archives.limits import BLOCK_BYTES, MAX_FILES, MAX_LINE_CHARS, MAX_NESTING, SizeGuard, in_memory
 from exporter.archives.workbooks import worksheets
 
 _HEAD_LINES = 200
@@ -73,9 +73,9 @@ def documents(paths: Sequence[Path]) -> Iterator[Document]:
                 opened = path.open("rb")
             with opened:
                 file = opened if opened.seekable() else in_memory(opened)
-                budget = Budget(file.seek(0, io.SEEK_END), _progress(file, bar))
+                size_guard = SizeGuard(file.seek(0, io.SEEK_END), _progress(file, bar))
                 file.seek(0)
-                yield from _unpack(str(path), file, named, budget, 0)
+                yield from _unpack(str(path), file, named, size_guard, 0)
 
 
 def _progress(file: IO[bytes], bar: "tqdm[Any]") -> Callable[[], object]:
@@ -97,7 +97,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(files)
 
 
-def _unpack(name: str, stream: Any, named: bool, budget: Budget, depth: int) -> Iterator[Document]:
+def _unpack(name: str, stream: Any, named: bool, size_guard: SizeGuard, depth: int) -> Iterator[Document]:
     with naming_file(name):
         if depth > MAX_NESTING:
             raise UserError(f"it is packed more than {MAX_NESTING} levels deep: unpack it first")
@@ -110,35 +110,35 @@ def _unpack(name: str, stream: Any, named: bool, budget: Budget, depth: int) -> 
     for signature, decompress in _DECOMPRESSORS.items():
         if start.startswith(signature):
             with decompress(stream) as inner:
-                yield from _unpack(name, inner, named, budget, depth + 1)
+                yield from _unpack(name, inner, named, size_guard, depth + 1)
             return
     if start.startswith(b"PK\x03\x04"):
-        yield from _unzip(name, stream, budget, depth)
+        yield from _unzip(name, stream, size_guard, depth)
     elif start.count(0) > 2:  # a picture or the like
         yield Document(name, [], iter(()), named)
     else:
         with naming_file(name):
-            budget.survey(stream)
+            size_guard.measure(stream)
         with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
-            yield _document(name, chain.from_iterable(_blocks(text, budget)), named)
+            yield _document(name, chain.from_iterable(_blocks(text, size_guard)), named)
 
 
-def _unzip(name: str, stream: IO[bytes], budget: Budget, depth: int) -> Iterator[Document]:
+def _unzip(name: str, stream: IO[bytes], size_guard: SizeGuard, depth: int) -> Iterator[Document]:
     with naming_file(name):
         if depth:  # a zip is read from its end, which a packed stream reaches only by unpacking everything
-            stream = in_memory(stream, budget)
+            stream = in_memory(stream, size_guard)
         archive = zipfile.ZipFile(stream)
         if any(member.header_offset < 0 for member in archive.infolist()):
             raise zipfile.BadZipFile("its table of contents is wrong")
         members = [member for member in archive.infolist() if not member.is_dir()]
-        budget.admit(len(members), sum(member.file_size for member in members))
+        size_guard.check_zip(len(members), sum(member.file_size for member in members))
         if any(member.flag_bits & 1 for member in members):
             raise UserError("it is protected by a password: unpack it first")
         if any(member.compress_type not in (0, 8, 12, 14) for member in members):
             raise UserError("it is packed by a method that cannot be read here: unpack it first")
         if "content.xml" in archive.namelist():
             raise UserError("it is an OpenDocument file: save it as .xlsx or CSV")
-        sheets = worksheets(stream, budget) if "xl/workbook.xml" in archive.namelist() else None
+        sheets = worksheets(stream, size_guard) if "xl/workbook.xml" in archive.namelist() else None
     if sheets is not None:
         for title, lines in sheets:
             yield _document(f"{name}, sheet {title}", lines, named=False)
@@ -147,7 +147,7 @@ def _unzip(name: str, stream: IO[bytes], budget: Budget, depth: int) -> Iterator
         if not _is_system_file(member.filename):
             with naming_file(name):
                 inner = archive.open(member)
-            yield from _unpack(f"{name}/{member.filename}", inner, False, budget, depth + 1)
+            yield from _unpack(f"{name}/{member.filename}", inner, False, size_guard, depth + 1)
 
 
 def _document(name: str, lines: Iterator[str], named: bool) -> Document:
@@ -156,11 +156,11 @@ def _document(name: str, lines: Iterator[str], named: bool) -> Document:
     return Document(name, head, chain(head, lines), named)
 
 
-def _blocks(text: IO[str], budget: Budget) -> Iterator[list[str]]:
+def _blocks(text: IO[str], size_guard: SizeGuard) -> Iterator[list[str]]:
     """Lines with their endings, a block at a time, so that no line is ever read without a limit."""
     while block := text.read(BLOCK_BYTES):
         lines = io.StringIO(block + text.readline(MAX_LINE_CHARS + 1)).readlines()
         if max(map(len, lines)) > MAX_LINE_CHARS:
             raise UserError(f"it has a line of more than {MAX_LINE_CHARS:,} characters, so is not an archive")
-        budget.show_progress()
+        size_guard.show_progress()
         yield lines

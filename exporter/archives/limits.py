@@ -19,8 +19,8 @@ ANY_EXPANSION_BYTES = 50_000_000
 
 
 @dataclass
-class Budget:
-    """What one file on disk has unpacked to so far."""
+class SizeGuard:
+    """What one file on disk has unpacked to so far. Past a limit it raises UserError."""
 
     packed_bytes: int
     show_progress: Callable[[], object]
@@ -28,25 +28,25 @@ class Budget:
     lines: int = 0
     files: int = 0
 
-    def admit(self, files: int, declared_bytes: int) -> None:
+    def check_zip(self, files: int, declared_bytes: int) -> None:
         """Refuse a zip by its table of contents, before any of it is unpacked."""
         self.files += files
         if self.files > MAX_FILES:
             raise UserError(f"it holds more than {MAX_FILES:,} files: split it")
         self._check(self.unpacked_bytes + declared_bytes)
 
-    def spend(self, size_bytes: int, lines: int) -> None:
+    def add(self, size_bytes: int, lines: int) -> None:
         self.unpacked_bytes += size_bytes
         self.lines += lines
         if self.lines > MAX_ROWS:
             raise UserError(f"it has more than {MAX_ROWS:,} lines: split it, or keep one row a minute")
         self._check(self.unpacked_bytes)
 
-    def survey(self, stream: IO[bytes]) -> None:
+    def measure(self, stream: IO[bytes]) -> None:
         """Measure text before it is parsed: unpacking is so much faster that a bomb is refused at once."""
         self._check(self.packed_bytes)
         while block := stream.read(BLOCK_BYTES):
-            self.spend(len(block), block.count(b"\n") or block.count(b"\r"))
+            self.add(len(block), block.count(b"\n") or block.count(b"\r"))
         stream.seek(0)
 
     def _check(self, size_bytes: int) -> None:
@@ -59,13 +59,13 @@ class Budget:
             )
 
 
-def in_memory(stream: IO[bytes], budget: Budget | None = None) -> io.BufferedReader:
+def in_memory(stream: IO[bytes], size_guard: SizeGuard | None = None) -> io.BufferedReader:
     """A copy in which one can seek, of a pipe or of a zip within something else."""
     copy = io.BytesIO()
     while block := stream.read(BLOCK_BYTES):
         copy.write(block)
-        if budget:
-            budget.spend(len(block), 0)
+        if size_guard:
+            size_guard.add(len(block), 0)
         if copy.tell() > MAX_IN_MEMORY_BYTES:
             raise UserError(f"it is over {MAX_IN_MEMORY_BYTES // 10**6} MB: save it as a file of its own")
     copy.seek(0)

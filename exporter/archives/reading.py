@@ -48,7 +48,7 @@ def read_archives(paths: Iterable[Path | str], options: ReadOptions = ReadOption
     account, stations = Account(), Stations(options.stations)
     context = Context(options, load_column_map(options.columns) if options.columns else None, account)
     parts = _read_rows([Path(path) for path in paths], context, stations)
-    account.station = stations.settle()
+    account.station = stations.station_name()
     account.skip("of other stations", count=stations.rows_of_others)
     if stations.unnamed_files > 1 and not options.stations:
         account.note(f"{stations.unnamed_files} files that name no station were taken to be of one")

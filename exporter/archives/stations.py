@@ -72,7 +72,7 @@ class Stations:
     def unnamed_files(self) -> int:
         return len(self._unnamed)
 
-    def settle(self) -> str | None:
+    def station_name(self) -> str | None:
         """The station's name, once every file has been read."""
         listed = ", ".join(name for name, _ in self._rows.most_common(_LISTED))
         listed += ", ..." * (len(self._rows) > _LISTED)

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from typing import IO, Any
 
 from edge.errors import UserError
-from exporter.archives.limits import MAX_LINE_CHARS, Budget
+from exporter.archives.limits import MAX_LINE_CHARS, SizeGuard
 
 _EXCEL_ROWS = 1_048_576
 _MAX_COLUMNS = 1024
@@ -23,17 +23,17 @@ def _opening() -> Iterator[None]:
         raise UserError(f"the workbook is damaged ({error}): save it again, or as CSV") from error
 
 
-def worksheets(stream: IO[bytes], budget: Budget) -> list[tuple[str, Iterator[str]]]:
+def worksheets(stream: IO[bytes], size_guard: SizeGuard) -> list[tuple[str, Iterator[str]]]:
     """The title and lines of each visible sheet."""
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which do not matter
     with _opening():
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-    return [(sheet.title, _lines(sheet, budget)) for sheet in workbook if sheet.sheet_state == "visible"]
+    return [(sheet.title, _lines(sheet, size_guard)) for sheet in workbook if sheet.sheet_state == "visible"]
 
 
-def _lines(sheet: Any, budget: Budget) -> Iterator[str]:
+def _lines(sheet: Any, size_guard: SizeGuard) -> Iterator[str]:
     sheet.reset_dimensions()  # some programs declare too few rows, and formatting declares far too many
     with _opening():
         for number, row in enumerate(sheet.values, 1):
@@ -42,9 +42,9 @@ def _lines(sheet: Any, budget: Budget) -> Iterator[str]:
                 raise UserError(
                     f"row {number} is beyond {_EXCEL_ROWS:,} rows or {MAX_LINE_CHARS:,} characters"
                 )
-            budget.spend(len(line) + len(row), 1)
+            size_guard.add(len(line) + len(row), 1)
             if number % 1000 == 0:
-                budget.show_progress()
+                size_guard.show_progress()
             yield line
 
 
@@ -56,9 +56,8 @@ def _text(value: object) -> str:
         doubtful = abs(value) < 1000 and repr(value)[-4:-3] == "."
         return f"{value!r}e0" if doubtful else repr(value).removesuffix(".0")
     if isinstance(value, datetime):
-        rounded = (value + timedelta(seconds=0.5)).replace(
-            microsecond=0
-        )  # Excel counts in fractions of a day
+        # Excel counts in fractions of a day.
+        rounded = (value + timedelta(seconds=0.5)).replace(microsecond=0)
         return rounded.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, time):
         value = datetime.combine(datetime.min.date(), value) - datetime.min  # noqa: DTZ901

@@ -92,9 +92,9 @@ def compare(
     import msgspec
 
     from exporter.dataset.cases import SiteHistory
-    from exporter.evaluation.comparison.comparing import compare_entries, unsuited
+    from exporter.evaluation.comparison.comparing import compare_entries, unusable_entries
     from exporter.evaluation.comparison.entries import STUDIES, parse_entries
-    from exporter.evaluation.comparison.experiment import set_up
+    from exporter.evaluation.comparison.experiment import build_experiment
     from exporter.evaluation.comparison.protocols import Protocol
     from exporter.methods.table import METHODS
     from exporter.output import report_outputs
@@ -108,9 +108,9 @@ def compare(
         archive = load_archive()
         name = archive.station or archive_paths()[0].name
         site = SiteHistory(name, archive.history, *archive.position(latitude, longitude))
-        experiment = set_up(site, split_s, events, leads_min, study, basis, seed)
+        experiment = build_experiment(site, split_s, events, leads_min, study, basis, seed)
         # A paper's list of methods does without what the archive lacks, but the user's own choice must work.
-        if not study and (reasons := unsuited(entries, experiment)):
+        if not study and (reasons := unusable_entries(entries, experiment)):
             raise UserError(next(iter(reasons.values())))
         result = compare_entries(experiment, entries, protocols, jobs or -1)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))

@@ -46,7 +46,7 @@ class Comparison(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     left_out: dict[str, str]  # and why
 
 
-def unsuited(entries: Sequence[Entry], experiment: Experiment) -> dict[str, str]:
+def unusable_entries(entries: Sequence[Entry], experiment: Experiment) -> dict[str, str]:
     """The entries whose predictors the archive cannot supply, and why."""
     reasons = {}
     for entry in entries:
@@ -72,7 +72,7 @@ def compare_entries(
     experiment: Experiment, entries: Sequence[Entry], protocols: Sequence[Protocol] = (), jobs: int = -1
 ) -> Comparison:
     """The first entry is the default."""
-    left_out = unsuited(entries, experiment)
+    left_out = unusable_entries(entries, experiment)
     entries = [entry for entry in entries if entry.name not in left_out]
     bare = replace(experiment)  # without what it has cached, which would travel to every job
     shuffles = {entry.name: protocols if entry.asked_for else () for entry in entries}

@@ -75,7 +75,7 @@ class Experiment:
         )
 
 
-def set_up(
+def build_experiment(
     site: SiteHistory,
     split_s: float | None = None,
     events: Sequence[str] = (),

@@ -21,7 +21,7 @@ def reports(tmp_path):
 def test_writes_the_table_and_tells_the_account(reports, tmp_path):
     result = convert(reports, "--out", tmp_path / "table.csv")
     assert (result.exit_code, result.stdout) == (0, "")
-    assert "Fog episodes  1" in result.stderr
+    assert "Fog episodes  1 (" in result.stderr
     assert (tmp_path / "table.csv").read_text().splitlines() == [
         "time,visibility_m,rvr_m,temperature_c,dewpoint_c,wind_speed_ms,wind_direction_deg,pressure_hpa,"
         "cloud_oktas,trend_visibility_m,weather,station",

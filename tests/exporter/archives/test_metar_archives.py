@@ -64,7 +64,7 @@ def test_a_correction_replaces_its_report_wholly_wherever_it_stands(read, order)
         [None],
         "",
     )
-    assert "1 applied, replacing 1" in str(archive.account)
+    assert " 1 applied, replacing 1 " in str(archive.account)
 
 
 def test_bad_lines_are_counted_and_leak_into_no_other_report(read):

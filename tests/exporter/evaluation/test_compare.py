@@ -20,7 +20,7 @@ from exporter.evaluation.comparison.classes import confusion
 from exporter.evaluation.comparison.comparing import compare_entries
 from exporter.evaluation.comparison.entries import STUDIES, parse_entries
 from exporter.evaluation.comparison.estimates import corrected_with_hindsight, errors
-from exporter.evaluation.comparison.experiment import set_up
+from exporter.evaluation.comparison.experiment import build_experiment
 from exporter.evaluation.comparison.protocols import Protocol, measure_optimism_bias, run_split
 from exporter.evaluation.comparison.ranking import rank
 from exporter.evaluation.comparison.runs import run_in_time_order
@@ -98,7 +98,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(compared):
 
 def test_nothing_after_the_split_reaches_a_model():
     def forecasts(history):
-        experiment = set_up(site_of(history), SPLIT_S, ["vis_lt_1000"], [180])
+        experiment = build_experiment(site_of(history), SPLIT_S, ["vis_lt_1000"], [180])
         run = run_in_time_order(parse_entries(["elm"])[1], experiment, True)
         return run.bundle.probability[0], run.own[0], experiment.training.outcomes
 
@@ -107,7 +107,7 @@ def test_nothing_after_the_split_reaches_a_model():
 
 
 def test_shuffling_favours_a_method_that_only_remembers():
-    experiment = set_up(site_of(simulated_history(30)), None, ["vis_lt_1000"], [360])
+    experiment = build_experiment(site_of(simulated_history(30)), None, ["vis_lt_1000"], [360])
     entry = parse_entries(["knn:neighbours=1,balance=none"])[1]
     protocol = Protocol("random", 3)
     counts = np.array([run_split(entry, experiment, protocol, number) for number in range(3)])
@@ -126,7 +126,7 @@ def test_folds_cover_each_row_once_and_random_splits_differ():
 
 def test_a_method_that_cannot_run_is_named_and_the_others_go_on(monkeypatch):
     monkeypatch.setitem(METHODS, "blend", replace(METHODS["markov"], settings={}))
-    experiment = set_up(site_of(HISTORY), SPLIT_S, study=STUDIES["poprad"])
+    experiment = build_experiment(site_of(HISTORY), SPLIT_S, study=STUDIES["poprad"])
     entries = parse_entries(["tree:gate=poprad", "tree:predictors=poprad-camera", "knn:balance=smote"])
     result = compare_entries(experiment, entries, jobs=1)
     assert result.leads_min == (60,)
@@ -140,13 +140,13 @@ def test_a_bug_in_a_method_is_not_reported_as_a_method_left_out(monkeypatch):
 
     monkeypatch.setitem(METHODS, "blend", replace(METHODS["markov"], settings={}))
     monkeypatch.setitem(METHODS, "lda", replace(METHODS["lda"], fit=fit))
-    experiment = set_up(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [60])
+    experiment = build_experiment(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [60])
     with pytest.raises(ValueError, match="shapes differ"):
         compare_entries(experiment, parse_entries(["lda"]), jobs=1)
 
 
 def test_compare_and_verify_give_a_bundle_the_same_scores():
-    experiment = set_up(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [120])
+    experiment = build_experiment(site_of(HISTORY), SPLIT_S, ["vis_lt_1000"], [120])
     entry = parse_entries(["lda"])[1]
     ranking = rank(experiment, [run_in_time_order(entry, experiment, False)])
     compared = next(row for row in ranking if row.name == "lda")
@@ -161,7 +161,7 @@ def test_every_papers_list_of_methods_is_valid():
     (option,) = (parameter for parameter in compare.params if parameter.name == "paper")
     sizes = {paper: len(parse_entries(STUDIES[paper].methods)) - 1 for paper in option.type.choices}
     assert sizes == {"poprad": 24, "valladolid": 16, "chengdu": 12, "sofia": 4, "halifax": 1}
-    assert set_up(site_of(HISTORY), study=STUDIES["valladolid"]).events == ("vis_lt_2000",)
+    assert build_experiment(site_of(HISTORY), study=STUDIES["valladolid"]).events == ("vis_lt_2000",)
 
 
 def test_classes_and_errors_agree_with_scikit_learn():
