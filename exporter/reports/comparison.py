@@ -29,7 +29,7 @@ def comparison_page(result: Comparison) -> str:
 
 
 def comparison_text(result: Comparison) -> str:
-    """The gist, for the terminal."""
+    """A summary, for the terminal."""
     width = max(len(method.name) for method in result.ranking) + 2
 
     def line(name: str, *values: str) -> str:
@@ -53,7 +53,7 @@ def comparison_text(result: Comparison) -> str:
         lines += [
             "",
             f"CSI under {protocol}",
-            line("method", "time order", "same rows", "optimism_bias", "all rows"),
+            line("method", "time order", "same rows", "optimism", "all rows"),
         ]
         for split in (row for row in result.protocols if row.protocol == protocol):
             csi = split.time_order_csi, split.same_rows_csi, split.optimism_bias, split.all_rows.csi

@@ -14,7 +14,7 @@ from exporter.evaluation.outlook import OutlookHindcast, event_table, heidke, sh
 from exporter.training.summary import date_of
 
 _EVENTS = {"below alternate": slice(1), "alternate or better": slice(1, None), "VFR": slice(2, None)}
-_BLOCK_S = 7 * 86_400  # fog_events of poor weather last days
+_BLOCK_S = 7 * 86_400  # periods of poor weather last days
 
 
 def gain_in_heidke(hindcast: OutlookHindcast) -> tuple[Floats, Estimate]:

@@ -42,7 +42,7 @@ def verification_page(result: Verification, alerts: AlertHindcast) -> str:
 
 
 def verification_text(result: Verification) -> str:
-    """The gist, for the terminal."""
+    """A summary, for the terminal."""
     lines = [
         f"{result.site}, {utc(result.first)} to {utc(result.last)}",
         f"{'event':<14}{'lead':>5}{'events':>8}{'CSI':>7}{'persistence':>13}{'Brier skill':>13}",
