@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.splits import SPLITS, before, load
 from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker
 from edge.nowcast.bundle import Bundle, load_bundle
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.skill import SkillTracker
 from exporter.dataset.cases import SiteHistory
@@ -104,7 +105,7 @@ def time_on_the_box(site: SiteHistory, nowcaster: Nowcaster) -> None:
     densest = int(np.nanargmin(site.history.column(nowcaster.basis)[200:-50])) + 200
     histories = [site.history.rows(slice(row - 150, row)) for row in range(densest - 50, densest + 50)]
     start_s = time.process_time()
-    nowcasts = [nowcaster.issue(history) for history in histories]
+    nowcasts = [nowcaster.issue(ModelInputs(history)) for history in histories]
     nowcast_us = 1e4 * (time.process_time() - start_s)
     print(f"\nnowcast {nowcast_us:.0f} µs")
     for label, step in (("alert", AlertTracker(AlertSettings()).update), ("skill", SkillTracker().add)):

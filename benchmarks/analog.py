@@ -44,7 +44,8 @@ now = dict(visibility_m=3e3, ceiling_m=200., temperature_c=9., dewpoint_c=8., wi
            wind_direction_deg=170., pressure_hpa=1015.)
 history = History(2 * 10**9 + 60 * np.arange(1560), {name: np.full(1560, x) for name, x in now.items()})
 bundle = load_bundle(Path(sys.argv[1]))
-Nowcaster(bundle, 40, -73).issue(history)
+from edge.nowcast.inputs import ModelInputs
+Nowcaster(bundle, 40, -73).issue(ModelInputs(history))
 if outlook_forecaster := load_outlook_forecaster(bundle, 40, -73, OutlookSettings()):
     assert all(outlook_forecaster.issue(history).hours for _ in range(24))
 print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])

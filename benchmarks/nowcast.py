@@ -18,6 +18,7 @@ from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.features import catalogue
 from edge.nowcast.features.resolution import SERIES, ObservationResolution, present
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from exporter.dataset.cases import SiteHistory
 from exporter.methods.blend.method import network_model
@@ -33,7 +34,8 @@ def resident_mb(): return int(open("/proc/self/statm").read().split()[1]) * 4096
 before_mb, start = resident_mb(), time.process_time()
 nowcaster = Nowcaster(load_bundle(STARTER_PATH), 52, 7)
 loaded = time.process_time()
-nowcaster.issue(History(np.arange(1560) * 60, {"mor_m": np.full(1560, 900.0)}))
+from edge.nowcast.inputs import ModelInputs
+nowcaster.issue(ModelInputs(History(np.arange(1560) * 60, {"mor_m": np.full(1560, 900.0)})))
 print(1000 * (loaded - start), resident_mb() - before_mb)
 """
 
@@ -86,7 +88,7 @@ def compare(
     name: str, bundle: Bundle, models: Sequence[Model], site: SiteHistory, rows: int = 1560
 ) -> Result:
     history, nowcaster = minute_rows(site, rows), Nowcaster(bundle, site.latitude, site.longitude)
-    ours_ms = cpu_ms(lambda: nowcaster.issue(history), 1000)
+    ours_ms = cpu_ms(lambda: nowcaster.issue(ModelInputs(history)), 1000)
     peer_ms = cpu_ms(lambda: with_pandas(history, site, models), 50)
     work = f"One nowcast, {name}, {rows // 60} h of history"
     return Result(work, "ms", ours_ms, peer_ms, "0.1 of pandas and scikit-learn, and under 2 ms")

@@ -13,6 +13,7 @@ from benchmarks.splits import SPLITS, before, load
 from edge.nowcast.bundle import Bundle, load_bundle
 from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.scores import Flags, Tally, brier_score, skill_score
 from exporter.dataset.cases import SiteHistory
 from exporter.dataset.resolution import basis_of
@@ -27,7 +28,7 @@ def forecasts_of(bundle: Bundle, site: SiteHistory, split_s: int) -> Forecasts:
     if bundle.manifest.sources_overlapping(site.latitude, site.longitude, split_s, np.inf):
         raise ValueError(f"the model has seen {site.name} after the split")
     nowcaster = archive_nowcaster(bundle, site.history, site.latitude, site.longitude)
-    said = nowcaster.predict(site.history, rows_between(site.history, split_s, None))
+    said = nowcaster.predict(ModelInputs(site.history), rows_between(site.history, split_s, None))
     return {
         (event, lead_min): (said.probability[:, row, column], said.predicted[:, row, column])
         for row, event in enumerate(said.events)

@@ -18,6 +18,7 @@ from edge.nowcast.alerts.tracker import Alert, AlertTracker, CameraEvidence
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Nowcast
 from edge.nowcast.history import Floats, History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.outlook.results import NO_LIBRARY, Outlook
 from edge.nowcast.skill import SkillTracker
 
@@ -123,7 +124,7 @@ class Forecasting:
         if self.model.nowcaster is None:
             return Nowcast(self.basis, [], [])
         try:
-            return self.model.nowcaster.issue(history, clock_trusted)
+            return self.model.nowcaster.issue(ModelInputs(history), clock_trusted)
         except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
             log.exception("the model failed")
             self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))

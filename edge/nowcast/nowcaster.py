@@ -11,6 +11,7 @@ from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
 from edge.nowcast.history import History, Times
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
 
@@ -24,32 +25,35 @@ class Nowcaster:
         self.basis: Basis = basis or manifest.basis
         self.events = manifest.events
         self.leads_min = manifest.leads_min
+        self.input_groups = manifest.input_groups
         self._position = latitude, longitude
         self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
         self._forecaster = Forecaster(manifest)
         self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
 
-    def features(self, history: History, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
+    def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
         """[row, feature] in the order of `catalogue.FEATURES`."""
-        return compute_features(history, rows, self._resolution, *self._position, clock_trusted)
+        return compute_features(
+            inputs.only(self.input_groups), rows, self._resolution, *self._position, clock_trusted
+        )
 
     def predict_features(self, time_s: Times, features: Singles) -> Predictions:
         """A forecast depends only on its row of features, which may be altered to see what matters."""
         return self._forecaster(time_s, features, self.bundle.scorer)
 
     def predict(
-        self, history: History, rows: NDArray[np.intp] | None = None, clock_trusted: bool = True
+        self, inputs: ModelInputs, rows: NDArray[np.intp] | None = None, clock_trusted: bool = True
     ) -> Predictions:
         """Forecasts issued at the given rows, or at all."""
-        rows = np.arange(len(history)) if rows is None else rows
+        rows = np.arange(len(inputs.site)) if rows is None else rows
         parts = [
-            self.predict_features(history.time_s[batch], self.features(history, batch, clock_trusted))
+            self.predict_features(inputs.site.time_s[batch], self.features(inputs, batch, clock_trusted))
             for batch in batches(rows, _BATCH_ROWS)
         ]
         if len(parts) == 1:
             return parts[0]
         return Predictions(
-            history.time_s[rows],
+            inputs.site.time_s[rows],
             self.events,
             self.leads_min,
             np.concatenate([part.probability for part in parts]),
@@ -59,11 +63,11 @@ class Nowcaster:
             np.concatenate([part.quantiles_m for part in parts]),
         )
 
-    def issue(self, history: History, clock_trusted: bool = True) -> Nowcast:
-        """The forecast at the history's last row."""
-        if not len(history):
-            history = History(np.zeros(1, np.int64), {})
-        now = self.predict(history, np.array([len(history) - 1]), clock_trusted)
+    def issue(self, inputs: ModelInputs, clock_trusted: bool = True) -> Nowcast:
+        """The forecast at the site's last row."""
+        if not len(inputs.site):
+            inputs = ModelInputs(History(np.zeros(1, np.int64), {}))
+        now = self.predict(inputs, np.array([len(inputs.site) - 1]), clock_trusted)
         # An event that is predicted because a rarer one is has, for now, a lower threshold.
         thresholds = np.where(now.predicted, np.minimum(now.thresholds, now.probability), now.thresholds)
         forecasts = [

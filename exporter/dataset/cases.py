@@ -11,6 +11,7 @@ from edge.nowcast.features.catalogue import FEATURES, feature_columns
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import SERIES, ObservationResolution, Singles, present, runway_range_m
 from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.inputs import Guidance, ModelInputs, Neighbour
 from edge.nowcast.model.manifest import Source
 from edge.nowcast.model.thresholds import SUBJECTS, Thresholds
 from exporter.dataset.pairing import Rows as Rows
@@ -29,6 +30,13 @@ class SiteHistory:
     latitude: float
     longitude: float
     credit: str = ""
+    neighbours: tuple[Neighbour, ...] = ()
+    taf: Guidance | None = None
+    guidance: Guidance | None = None
+
+    @property
+    def inputs(self) -> ModelInputs:
+        return ModelInputs(self.history, self.neighbours, self.taf, self.guidance)
 
     @property
     def source(self) -> Source:
@@ -120,7 +128,7 @@ def build_cases(
     if also_at_s is not None:
         firsts = np.union1d(firsts, np.searchsorted(observed_s, also_at_s))
     time_s = observed_s[firsts]
-    features = compute_features(history, observed[firsts], resolution, site.latitude, site.longitude)
+    features = compute_features(site.inputs, observed[firsts], resolution, site.latitude, site.longitude)
 
     visibility_m = history.column(resolution.basis)
     subjects_m = np.column_stack((visibility_m, runway_range_m(history.column("rvr_m"), visibility_m)))

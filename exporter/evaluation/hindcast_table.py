@@ -9,6 +9,7 @@ from tqdm import tqdm
 from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.nowcaster import Nowcaster
@@ -59,7 +60,7 @@ def write_hindcast(nowcaster: Nowcaster, history: History, rows: Rows, file: Bin
     file.write(b"issue_time,event,lead_min,probability,predicted\n")
     parts = batches(rows, _BATCH_ROWS)
     written = 0
-    texts = in_order(lambda batch: _as_csv(nowcaster.predict(history, batch)), parts)
+    texts = in_order(lambda batch: _as_csv(nowcaster.predict(ModelInputs(history), batch)), parts)
     for text in tqdm(texts, "Hindcast", len(parts), leave=False, disable=None):
         file.write(text)
         written += text.count(b"\n")

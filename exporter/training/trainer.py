@@ -115,6 +115,7 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
         own_leads_min=own_leads_min,
         targets=targets,
         graphs=graphs,
+        input_groups=site.inputs.groups,
         settings={name: str(value) for name, value in settings.items()},
     )
     out_of_fold = Forecaster(manifest)(cases.time_s, cases.features, lambda *_: scores)

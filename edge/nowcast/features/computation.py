@@ -15,6 +15,7 @@ from edge.nowcast.features.resolution import (
     runway_range_m,
 )
 from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.inputs import ModelInputs
 
 _CHUNK_ROWS = 1024  # keeps the samples within the processor's cache
 _REPORTED_GUST_MS = 2.5  # reports leave out lesser gusts, so a sensor's must be left out too
@@ -78,7 +79,7 @@ _recent_windows = _Windows(_TEN_MINUTELY, [(*recent, len(_TEN_MINUTELY)) for rec
 
 
 def compute_features(
-    history: History,
+    inputs: ModelInputs,
     rows: NDArray[np.intp],
     resolution: ObservationResolution,
     latitude: float,
@@ -86,6 +87,7 @@ def compute_features(
     clock_trusted: bool = True,
 ) -> Singles:
     """[row, feature] in the order of `catalogue.FEATURES`. Unknown is NaN."""
+    history = inputs.site
     features = np.full((len(rows), len(catalogue.FEATURES)), np.nan, np.float32)
     for first in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows[first : first + _CHUNK_ROWS]

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from edge.nowcast.features.resolution import ObservationResolution
 from edge.nowcast.forecasts import Basis
+from edge.nowcast.inputs import InputGroup
 from edge.nowcast.model.gate import GateRule
 
 FORMAT_VERSION = 1
@@ -82,6 +83,7 @@ class Manifest(Struct, frozen=True, kw_only=True, rename=STORED_NAMES):
     own_leads_min: tuple[int, ...]  # those that the site's own observations support
     targets: tuple[TargetModel, ...]  # every threshold at each lead, also those that are not among the events
     graphs: tuple[Graph, ...] = ()
+    input_groups: tuple[InputGroup, ...] = ("site",)  # the model is given no others
     settings: dict[str, str] = {}  # the method's, for the record
     checksums: dict[str, str] = {}  # SHA-256 of every other member
 

@@ -9,6 +9,7 @@ from edge.nowcast.events import parse_event
 from edge.nowcast.features.catalogue import FEATURES, Feature
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats, History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import ratio
 from exporter.dataset.pairing import Rows
@@ -73,8 +74,10 @@ def measure_importance(hindcast: Hindcast, nowcaster: Nowcaster, archive: Histor
         return []
     rows, weights = _sample(hindcast.predictions.probability, outcomes, random)
     archive_rows = np.searchsorted(archive.time_s, hindcast.time_s)
-    features = nowcaster.features(archive, archive_rows[rows])
-    donors = random.permutation(nowcaster.features(archive, np.sort(random.choice(archive_rows, len(rows)))))
+    features = nowcaster.features(ModelInputs(archive), archive_rows[rows])
+    donors = random.permutation(
+        nowcaster.features(ModelInputs(archive), np.sort(random.choice(archive_rows, len(rows))))
+    )
 
     def brier(swapped: list[int]) -> Floats:
         altered = features.copy()

@@ -12,6 +12,7 @@ from edge.errors import UserError
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.manifest import Manifest
@@ -106,7 +107,9 @@ def run_hindcast(nowcaster: Nowcaster, archive: History, longitude: float, from_
 
 def _predict(nowcaster: Nowcaster, archive: History, rows: Rows) -> Predictions:
     parts = in_parallel(
-        lambda batch: nowcaster.predict(archive, batch), batches(rows, _BATCH_ROWS), "Forecasting"
+        lambda batch: nowcaster.predict(ModelInputs(archive), batch),
+        batches(rows, _BATCH_ROWS),
+        "Forecasting",
     )
     by_row = ("time_s", "probability", "predicted", "decided_by", "quantiles_m")
     joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in by_row}

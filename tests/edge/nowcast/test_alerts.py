@@ -13,6 +13,7 @@ from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
 from edge.nowcast.forecasts import Forecast, Nowcast
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 
 START_S = int(datetime(2021, 1, 5, tzinfo=UTC).timestamp())
@@ -249,7 +250,7 @@ def test_the_fallback_chain_alone_can_raise_an_alert():
     )
     for hour, metres in enumerate([20_000, 450, 100, NAN]):
         history = History(np.array([START_S + 3600 * hour]), {"mor_m": np.array([metres], float)})
-        levels.append(tracker.update(history, nowcaster.issue(history)).level)
+        levels.append(tracker.update(history, nowcaster.issue(ModelInputs(history))).level)
     assert levels in (["none", raised, "active", "unknown"] for raised in ("watch", "warning"))
 
 

@@ -7,6 +7,7 @@ from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES, feature_col
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import ObservationResolution
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from tests.support.weather import LATITUDE, LONGITUDE, simulated_history, steady_history
 
 HOURLY = ObservationResolution("mor_m", 60, 10_000, (100, 400, 800, 1500, 5000, 10_000), 1, 1)
@@ -14,7 +15,12 @@ HOURLY = ObservationResolution("mor_m", 60, 10_000, (100, 400, 800, 1500, 5000, 
 
 def features_at(history, rows, resolution=None, **options):
     return compute_features(
-        history, np.array(rows), resolution or ObservationResolution(), LATITUDE, LONGITUDE, **options
+        ModelInputs(history),
+        np.array(rows),
+        resolution or ObservationResolution(),
+        LATITUDE,
+        LONGITUDE,
+        **options,
     )
 
 

@@ -10,6 +10,7 @@ from sklearn import metrics
 
 from edge.errors import UserError
 from edge.nowcast.events import parse_event
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import Contingency
 from edge.nowcast.table import write_table
@@ -78,7 +79,7 @@ def test_the_scores_are_those_of_a_bundle_trained_before_the_split(compared):
     rows = {row["name"]: row for row in compared[1]["ranking"]}
     recipe = parse_entries(["lda"])[1].recipe(events=("vis_lt_1000", "vis_lt_5000"), leads_min=(0, 120))
     bundle = train_site(site_of(HISTORY.between(None, SPLIT_S)), recipe).bundle()
-    said = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(HISTORY).predicted[480:-2, :, 1]
+    said = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(ModelInputs(HISTORY)).predicted[480:-2, :, 1]
     low = HISTORY.columns["visibility_m"][480:, None] < [1000, 5000]
     for name, predicted in (("lda", said), ("persistence", low[:-2])):
         csi = [Contingency.count(predicted[:, event], low[2:, event]).csi for event in (0, 1)]

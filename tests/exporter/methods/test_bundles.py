@@ -12,6 +12,7 @@ from edge.core.inputs import SerialData, encode_input
 from edge.errors import UserError
 from edge.nowcast.bundle import load_bundle
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.graphs import open_graph
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.table import write_table
@@ -66,7 +67,7 @@ def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name
 def test_a_bundle_from_bare_sensors_forecasts_other_weeks(name):
     bundle = train_site(site_of(bare_sensors()), recipe(name, ("vis_lt_1000",), (30,))).bundle()
     later = simulated_history(10, seed=2)
-    forecast = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(later).probability[:-3, 0, 0]
+    forecast = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(ModelInputs(later)).probability[:-3, 0, 0]
     observed = later.columns["mor_m"][3:] < 1000
     assert bundle.manifest.graphs
     assert np.mean((forecast - observed) ** 2) < 0.5 * observed.var()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from exporter.dataset.cases import SiteHistory
 from exporter.training.starter_sites import listed_sites
@@ -19,7 +20,7 @@ def test_the_default_method_keeps_its_skill_for_fog_at_santiago(data_dir):
     position, history = (site.latitude, site.longitude), site.history
     bundle = build_bundle(SiteHistory(site.name, history.between(None, SPLIT_S), *position))
     assert not bundle.manifest.sources_overlapping(*position, SPLIT_S, np.inf)
-    forecast = Nowcaster(bundle, *position).predict(history)
+    forecast = Nowcaster(bundle, *position).predict(ModelInputs(history))
 
     known = np.flatnonzero(np.isfinite(history.column("visibility_m")))
     time_s, fog = history.time_s[known], history.column("visibility_m")[known] < 1000

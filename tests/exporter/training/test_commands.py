@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge.nowcast.bundle import load_bundle
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.outlook.library import read_library
 from edge.nowcast.table import write_table
@@ -66,7 +67,7 @@ def test_the_hindcast_is_the_boxs_forecast_at_every_observation(history, table, 
     nowcaster = Nowcaster(load_bundle(trained[0]), LATITUDE, LONGITUDE)
     for line in lines[::131]:
         issue_s = datetime.fromisoformat(line["issue_time"]).timestamp()
-        forecasts = nowcaster.issue(history.between(issue_s - 26 * 3600, issue_s + 1)).forecasts
+        forecasts = nowcaster.issue(ModelInputs(history.between(issue_s - 26 * 3600, issue_s + 1))).forecasts
         (forecast,) = (
             f for f in forecasts if (f.event, str(f.lead_min)) == (line["event"], line["lead_min"])
         )

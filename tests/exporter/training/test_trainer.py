@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.history import History
+from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.forecaster import RULE
 from edge.nowcast.model.gate import GateRule
 from edge.nowcast.nowcaster import Nowcaster
@@ -34,7 +35,7 @@ def nowcaster_of(training, basis=None):
 
 
 def brier(nowcaster, history, event, lead_min, threshold_m):
-    forecast = nowcaster.predict(history).probability[
+    forecast = nowcaster.predict(ModelInputs(history)).probability[
         :, nowcaster.events.index(event), nowcaster.leads_min.index(lead_min)
     ]
     steps = lead_min * 60 // (history.time_s[1] - history.time_s[0])
@@ -97,8 +98,8 @@ def test_an_hourly_whole_degree_model_behaves_on_15_second_data(hourly_training)
     )
     box = History(truth.time_s, truth.columns | {"mor_m": 1 / extinction[3::4], "mor_1min_m": frames[3::4]})
     nowcaster = nowcaster_of(hourly_training, "mor_m")
-    on_box = nowcaster.predict(box).probability
-    on_reports = nowcaster_of(hourly_training).predict(as_hourly_reports(box)).probability
+    on_box = nowcaster.predict(ModelInputs(box)).probability
+    on_reports = nowcaster_of(hourly_training).predict(ModelInputs(as_hourly_reports(box))).probability
 
     assert np.abs(on_box[::60, :, 2:] - on_reports[:, :, 2:]).mean() < 0.02
     assert np.abs(np.diff(on_box, axis=0)).mean() < 0.01  # it does not flicker
@@ -112,7 +113,8 @@ def test_an_hourly_whole_degree_model_behaves_on_15_second_data(hourly_training)
 def test_a_site_model_copes_with_a_box_that_has_only_a_visibility_sensor(hourly_training):
     nowcaster = nowcaster_of(hourly_training)
     fog, clear = (
-        nowcaster.predict(steady_history(1, visibility_m=m)).probability[0, 2, 2] for m in (150, 20_000)
+        nowcaster.predict(ModelInputs(steady_history(1, visibility_m=m))).probability[0, 2, 2]
+        for m in (150, 20_000)
     )
     assert fog > 0.6
     assert clear < 0.05
@@ -148,7 +150,7 @@ def test_a_few_clear_days_do_not_unlearn_fog(use_starter):
     history.columns["mor_m"][:] = np.maximum(history.columns["mor_m"], 6000)
     nowcaster = nowcaster_of(train_site(site_of(history), Recipe(use_starter=use_starter)))
     fog = steady_history(120, mor_m=120, temperature_c=5, humidity_pct=100, wind_speed_ms=1)
-    assert nowcaster.predict(fog).probability[-1, 0, 1] > (0.6 if use_starter else 0.4)
+    assert nowcaster.predict(ModelInputs(fog)).probability[-1, 0, 1] > (0.6 if use_starter else 0.4)
 
 
 @pytest.mark.slow
@@ -172,7 +174,7 @@ def test_own_events_and_leads_with_rvr():
     reports.columns["rvr_m"] = np.where(visibility_m < 1500, 2.5 * visibility_m, np.nan)
     training = train_site(site_of(reports), Recipe(events=["rvr_lt_550", "vis_lt_400"], leads_min=[240, 15]))
     nowcaster = nowcaster_of(training)
-    nowcast = nowcaster.issue(steady_history(9, visibility_m=300, rvr_m=750))
+    nowcast = nowcaster.issue(ModelInputs(steady_history(9, visibility_m=300, rvr_m=750)))
     assert [(f.event, f.lead_min, f.decided_by) for f in nowcast.forecasts] == [
         ("vis_lt_400", 15, "fallback"),
         ("vis_lt_400", 240, "model"),
@@ -180,7 +182,7 @@ def test_own_events_and_leads_with_rvr():
         ("rvr_lt_550", 240, "model"),
     ]
     assert nowcast.forecasts[0].probability > 0.5 > nowcast.forecasts[2].probability
-    without_rvr = nowcaster.issue(steady_history(9, visibility_m=300)).forecasts
+    without_rvr = nowcaster.issue(ModelInputs(steady_history(9, visibility_m=300))).forecasts
     assert [f.probability is None for f in without_rvr] == [False, False, True, True]
 
 
@@ -201,7 +203,7 @@ def test_another_method_is_calibrated_and_exported():
     (target,) = (target for target in training.manifest.targets if target.skill)
     assert (target.source, len(training.manifest.graphs)) == ("site", 1)
     assert target.skill.brier_skill > 0.1
-    forecast = nowcaster_of(training).predict(simulated_history(40))
+    forecast = nowcaster_of(training).predict(ModelInputs(simulated_history(40)))
     assert forecast.probability.mean() == pytest.approx(target.skill.events / target.skill.cases, abs=0.02)
 
 
@@ -215,7 +217,10 @@ def test_a_target_without_skill_uses_the_chain():
         site_of(simulated_history(40)), replace(recipe, method=replace(recipe.method, fit=contrary))
     )
     assert {target.source for target in training.manifest.targets} == {"chain"}
-    assert nowcaster_of(training).issue(steady_history(9, mor_m=200)).forecasts[0].decided_by == "fallback"
+    assert (
+        nowcaster_of(training).issue(ModelInputs(steady_history(9, mor_m=200))).forecasts[0].decided_by
+        == "fallback"
+    )
 
 
 def test_a_graph_that_differs_from_its_model_is_not_exported():
