@@ -130,11 +130,12 @@ def test_the_fallback_needs_no_onnxruntime():
     program = """
 import sys; sys.modules["onnxruntime"] = None
 from edge.nowcast.nowcaster import Nowcaster
+from edge.nowcast.inputs import ModelInputs
 from tests.support.weather import steady_history
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
 chain = Nowcaster(load_bundle(STARTER_PATH, with_graphs=False), 47, 0)
 for mor_m in (120, 400, 20_000):
-    said = chain.issue(steady_history(1, mor_m=mor_m)).forecasts[1]
+    said = chain.issue(ModelInputs(steady_history(1, mor_m=mor_m))).forecasts[1]
     assert said.decided_by == "fallback"
     print(said.probability)
 """
