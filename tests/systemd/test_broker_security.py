@@ -9,7 +9,13 @@ from tests.support.example_broker import PASSWORDS, site
 pytestmark = pytest.mark.usefixtures("sensor")
 
 
-@pytest.mark.parametrize("login", ["password file", "credential", "certificate"])
+@pytest.mark.parametrize(
+    "login",
+    [
+        "password file",
+        *(pytest.param(login, marks=pytest.mark.slow) for login in ("credential", "certificate")),
+    ],
+)
 def test_the_box_publishes_over_tls(example, tmp_path, login):
     mqtt = example.by_certificate(example.certificates) if login == "certificate" else example.by_password
     if login == "credential":

@@ -47,6 +47,7 @@ def faults(found):
     return {part for level, part in found if level == "fault"}
 
 
+@pytest.mark.slow
 def test_a_sound_box_before_its_first_start(broker, sensor, tmp_path):
     scene = Scene(0)
     (tmp_path / "frames").mkdir()

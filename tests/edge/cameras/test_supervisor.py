@@ -111,6 +111,7 @@ def test_a_rotator_files_each_frame_under_its_bearing(supervise, views, scenes, 
     assert (result.minimum_direction, result.unknown_directions) == ("S", [])
 
 
+@pytest.mark.slow
 def test_a_head_that_silently_never_turns_is_caught_by_the_references(
     supervise, views, scenes, camera, login
 ):

@@ -52,12 +52,12 @@ def test_a_replayed_day_meets_the_schemas(tmp_path):
     sweep = summarise([direction("N", 0, 400, "between", 900), direction("S", 180, None, "unknown")])
 
     def inputs():
-        bursts = list(simulation.bursts())
-        for time_s, sensor, data in bursts:
+        chunks = list(simulation.chunks())
+        for time_s, sensor, data in chunks:
             yield SerialData(utc(time_s), sensor, data.decode("latin-1"))
             if time_s % 3600 == 0:
                 yield SweepCompleted(utc(time_s), sweep, None)
-        yield SweepCompleted(utc(bursts[0].time_s + 86_400), sweep, "a fault")
+        yield SweepCompleted(utc(chunks[0].time_s + 86_400), sweep, "a fault")
 
     picture = Picture(time=utc(0), expires=utc(1), simulated=False, direction="N", jpeg=b"\xff\xd8")
     # Validation is slow, and payloads that differ only in their figures are judged alike.
