@@ -1,21 +1,23 @@
-"""The conditions that are forecast, named like `vis_le_300` or `rvr_lt_550`."""
+"""The conditions that are forecast, named like `vis_le_300` or `rvr_lt_550_or_ceiling_lt_60`."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import UserError
 
+SUBJECTS = ("vis", "rvr", "ceiling")
 DEFAULT_EVENTS = ("vis_le_300", "vis_lt_550", "vis_lt_1000", "vis_lt_2000", "vis_lt_5000")
 DEFAULT_LEADS_MIN = (10, 30, 60, 120, 180, 360)
 
 
 class Event(NamedTuple):
     name: str
-    subject: str  # "vis" or "rvr"
+    subject: str  # one of SUBJECTS
     inclusive: bool
     threshold_m: int
 
@@ -30,7 +32,33 @@ class Event(NamedTuple):
 
 @cache
 def parse_event(name: str) -> Event:
-    match = re.fullmatch(r"(vis|rvr)_(le|lt)_([1-9][0-9]{0,4})", name)
+    """One limit on one subject. For a name that may join several, use `event_parts`."""
+    match = re.fullmatch(r"(vis|rvr|ceiling)_(le|lt)_([1-9][0-9]{0,4})", name)
     if not match:
-        raise UserError(f"{name!r} is not an event: write it like vis_le_300, vis_lt_1000 or rvr_lt_550")
+        raise UserError(
+            f"{name!r} is not an event: write it like vis_le_300, ceiling_lt_60 or "
+            "rvr_lt_550_or_ceiling_lt_60"
+        )
     return Event(name, match[1], match[2] == "le", int(match[3]))
+
+
+@cache
+def event_parts(name: str) -> tuple[Event, ...]:
+    """The limits that an event joins with `_or_`, in the order of SUBJECTS."""
+    parts = sorted(map(parse_event, name.split("_or_")), key=lambda part: SUBJECTS.index(part.subject))
+    if len({part.subject for part in parts}) < len(parts):
+        raise UserError(f"{name!r} has two limits on the same quantity: keep the higher one")
+    return tuple(parts)
+
+
+def canonical_event(name: str) -> str:
+    return "_or_".join(part.name for part in event_parts(name))
+
+
+def event_state(name: str, metres: Mapping[str, Any]) -> Any:
+    """1 if any part holds, 0 if all are known not to, and NaN otherwise. `metres` is by subject."""
+    holds, unknown = False, False
+    for part in event_parts(name):
+        holds = holds | part.holds(metres[part.subject])
+        unknown = unknown | np.isnan(metres[part.subject])
+    return np.where(holds, 1.0, np.where(unknown, np.nan, 0.0))[()]
