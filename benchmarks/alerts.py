@@ -137,7 +137,7 @@ def main(choosing: bool, bundles: Path | None) -> None:
     for name, split in SPLITS.items():
         site = load(name)
         nowcaster = archive_nowcaster(bundle_for(site, bundles), site.history, site.latitude, site.longitude)
-        hindcasts[name] = run_hindcast(nowcaster, site.history, site.longitude, split.time_s)
+        hindcasts[name] = run_hindcast(nowcaster, site.inputs, site.longitude, split.time_s)
     score(hindcasts)
     time_on_the_box(site, nowcaster)
 

@@ -54,6 +54,7 @@ def verify(
     """
     import msgspec
 
+    from edge.nowcast.inputs import ModelInputs
     from exporter.evaluation import hindcast_table
     from exporter.evaluation.verification import result as verification
     from exporter.evaluation.verification.alerts import AlertHindcast, alert_settings
@@ -73,10 +74,10 @@ def verify(
         if from_s is None:
             from_s = verification.first_unseen_s(bundle.manifest, history, latitude, longitude)
         nowcaster = hindcast_table.archive_nowcaster(bundle, history, latitude, longitude)
-        hindcast = verification.run_hindcast(nowcaster, history, longitude, from_s)
+        hindcast = verification.run_hindcast(nowcaster, ModelInputs(history), longitude, from_s)
         alerts = AlertHindcast(hindcast, alert_settings(given, nowcaster.events, hindcast.later_rows))
         site = archive.station or archive_paths()[0].name
-        result = verification.verify_hindcast(alerts, nowcaster, history, site, latitude)
+        result = verification.verify_hindcast(alerts, nowcaster, ModelInputs(history), site, latitude)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))
         page_draft.write_text(verification_page(result, alerts), "utf-8")
     click.echo(verification_text(result))

@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from edge.nowcast.events import event_parts, event_state
 from edge.nowcast.history import Floats, Times
+from edge.nowcast.inputs import Guidance
 from edge.nowcast.scores import Flags
 from exporter.dataset.pairing import Rows
 from exporter.dataset.scoring import markov_rates
-from exporter.evaluation.hindcast import Pairs
+from exporter.evaluation.hindcast import Hindcast, Pairs
 
 _PRIOR_CASES = 30  # of the overall rate, in each month and hour
+_TREND_VALID_MIN = 120
 
 
 def markov_chain(scored: Pairs, past: Pairs) -> tuple[Floats, Flags]:
@@ -27,6 +30,34 @@ def climatology(scored: Pairs, past: Pairs) -> tuple[Floats, Flags]:
     events, cases = counts.reshape(2, -1)
     rates = (events + _PRIOR_CASES * past.observed.mean()) / (cases + _PRIOR_CASES)
     return _look_up(rates, _month_and_hour(scored.valid_s), slots, past.observed)
+
+
+def issued_forecasts(hindcast: Hindcast, event: str, scored: Pairs, lead_min: int) -> dict[str, Floats]:
+    """What the forecasters' TREND and TAF said of each pair: 1 or 0, and NaN where they said nothing."""
+    subjects, said = {part.subject for part in event_parts(event)}, {}
+    if subjects == {"vis"} and 0 < lead_min <= _TREND_VALID_MIN:
+        trend_m = hindcast.history.column("trend_visibility_m")[hindcast.period][scored.rows]
+        said["trend"] = event_state(event, {"vis": trend_m})
+    if hindcast.taf and lead_min and "rvr" not in subjects:  # a TAF has no RVR
+        rows = _rows_in_force(hindcast.taf, hindcast.time_s[scored.rows], scored.valid_s)
+        for name, prefix in (("taf", ""), ("taf_worst", "worst_")):
+            metres = {
+                subject: np.append(hindcast.taf.columns[prefix + column], np.nan)[rows]
+                for subject, column in (("vis", "visibility_m"), ("ceiling", "ceiling_m"))
+                if subject in subjects
+            }
+            said[name] = np.where(np.isnan(sum(metres.values())), np.nan, event_state(event, metres))
+    return said
+
+
+def _rows_in_force(taf: Guidance, issue_s: Times, valid_s: Times) -> Rows:
+    """The row of the latest TAF known at each issue time that covers its valid time, or -1."""
+    run = np.cumsum(
+        np.r_[True, (np.diff(taf.run_s) != 0) | (np.diff(taf.available_s) != 0) | (np.diff(taf.valid_s) <= 0)]
+    )
+    latest = taf.available_s.searchsorted(issue_s, "right") - 1
+    rows = np.searchsorted(run << 33 | taf.valid_s, run[latest] << 33 | valid_s, "right") - 1
+    return np.where((latest >= 0) & (run[rows] == run[latest]), rows, -1)
 
 
 def _month_and_hour(time_s: Times) -> Rows:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from edge.nowcast.events import Event
+from edge.nowcast.events import Event, event_parts, event_state
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.inputs import Guidance
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.scores import Flags
 from exporter.dataset.fog_events import event_metres, longest_step_s
@@ -40,6 +41,7 @@ class Hindcast:
     predictions: Predictions
     basis: Basis
     longitude: float
+    taf: Guidance | None = None
 
     @property
     def period(self) -> slice:
@@ -72,7 +74,17 @@ class Hindcast:
 
     def metres(self, event: Event) -> Floats:
         """What the event is about, in every row of the archive."""
+        if event.subject == "ceiling":
+            return self.history.column("ceiling_m")
         return event_metres(self.history, event, self.basis)
+
+    def state(self, event: str) -> Floats:
+        """1 or 0 in every row of the archive, and NaN unless all that the event is about was observed.
+
+        To count the rows in which the only known part holds would pick out the bad weather.
+        """
+        metres = {part.subject: self.metres(part) for part in event_parts(event)}
+        return np.where(np.isnan(sum(metres.values())), np.nan, event_state(event, metres))
 
     def probability(self, event: str, lead_min: int) -> Floats:
         return self.predictions.probability[:, *self.target(event, lead_min)]
@@ -93,14 +105,14 @@ class Hindcast:
             if supports_lead(self.time_s, time_s, lead_min)
         }
 
-    def pairs(self, event: Event, lead_min: int) -> tuple[Pairs, Pairs]:
+    def pairs(self, event: str, lead_min: int) -> tuple[Pairs, Pairs]:
         """The pairs to score, with rows counted from the period's start, and those to fit references on."""
-        metres, (rows, later) = self.metres(event), self.later_rows[lead_min]
-        known = np.isfinite(metres[rows] + metres[later])
+        state, (rows, later) = self.state(event), self.later_rows[lead_min]
+        known = np.isfinite(state[rows] + state[later])
         rows, later = rows[known], later[known]
-        holds = event.holds(metres)
+        holds = state == 1
         every = Pairs(rows - self.start, self.history.time_s[later], holds[rows], holds[later])
         scored = every.where(rows >= self.start)
         past = every.where(every.valid_s < self.time_s[0])
-        scored = scored.where(np.isfinite(self.probability(event.name, lead_min)[scored.rows]))
+        scored = scored.where(np.isfinite(self.probability(event, lead_min)[scored.rows]))
         return scored, past if self.has_past and len(past) else every

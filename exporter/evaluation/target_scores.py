@@ -3,16 +3,14 @@
 import numpy as np
 from msgspec import Struct
 
-from edge.nowcast.events import Event
 from edge.nowcast.history import Floats
 from edge.nowcast.model.forecaster import RULE
 from edge.nowcast.scores import Contingency, Flags, Tally, ratio
 from exporter.dataset.scoring import brier_skill
-from exporter.evaluation.baselines import climatology, markov_chain
+from exporter.evaluation.baselines import climatology, issued_forecasts, markov_chain
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
 from exporter.evaluation.hindcast import Hindcast, Pairs
 
-_TREND_VALID_MIN = 120
 _RELIABILITY_EDGES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85)
 _CURVE_THRESHOLDS = np.array([0.01, 0.02, 0.035, *np.arange(1, 20) / 20])
 
@@ -58,40 +56,43 @@ class TargetScores(Struct, frozen=True):
     threshold: float
     gated_cases: int
     gated_events: int
-    # model, persistence, markov, climatology; trend and model_beside_trend on the reports that have a TREND
+    # model, persistence, markov, climatology. On the cases that have a TREND: trend and model_beside_trend.
+    # On those that have a TAF: taf, taf_worst (with its TEMPO and PROB groups) and model_beside_taf.
     scores: dict[str, ForecasterScores]
     reliability: list[ReliabilityBin]
     curve: list[CurvePoint]
 
 
 def score_target(
-    hindcast: Hindcast, event: Event, lead_min: int, bootstrap: DayBootstrap
+    hindcast: Hindcast, event: str, lead_min: int, bootstrap: DayBootstrap
 ) -> TargetScores | None:
     """None if the period has no case."""
     pairs, past = hindcast.pairs(event, lead_min)
     if not len(pairs):
         return None
-    probability = hindcast.probability(event.name, lead_min)[pairs.rows]
+    probability = hindcast.probability(event, lead_min)[pairs.rows]
     forecasts = {
-        "model": (probability, hindcast.predicted(event.name, lead_min)[pairs.rows]),
+        "model": (probability, hindcast.predicted(event, lead_min)[pairs.rows]),
         "persistence": (pairs.now.astype(float), pairs.now),
         "markov": markov_chain(pairs, past),
         "climatology": climatology(pairs, past),
     }
     scores = _score_together(hindcast, pairs, forecasts, bootstrap)
 
-    trend_m = hindcast.history.column("trend_visibility_m")[hindcast.period][pairs.rows]
-    has_trend = np.isfinite(trend_m)
-    if has_trend.any() and event.subject == "vis" and 0 < lead_min <= _TREND_VALID_MIN:
-        forecasts["trend"] = event.holds(trend_m).astype(float), event.holds(trend_m)
-        forecasts = {name: (chance[has_trend], said[has_trend]) for name, (chance, said) in forecasts.items()}
-        beside = _score_together(hindcast, pairs.where(has_trend), forecasts, bootstrap)
-        scores |= {"trend": beside["trend"], "model_beside_trend": beside["model"]}
+    for name, said in issued_forecasts(hindcast, event, pairs, lead_min).items():
+        # The model is scored again on just the cases that the forecasters covered.
+        if (covered := np.isfinite(said)).any():
+            every = {**forecasts, name: (said, said == 1)}
+            both = {key: (chance[covered], yes[covered]) for key, (chance, yes) in every.items()}
+            beside = _score_together(hindcast, pairs.where(covered), both, bootstrap)
+            scores[name] = beside[name]
+            if name != "taf_worst":
+                scores[f"model_beside_{name}"] = beside["model"]
 
-    target = hindcast.target(event.name, lead_min)
+    target = hindcast.target(event, lead_min)
     gated = hindcast.predictions.decided_by[pairs.rows, *target] == RULE
     return TargetScores(
-        event=event.name,
+        event=event,
         lead_min=lead_min,
         cases=len(pairs),
         events=int(pairs.observed.sum()),

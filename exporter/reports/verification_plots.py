@@ -30,6 +30,9 @@ NAMES = {
     "climatology": "Climatology",
     "trend": "TREND",
     "model_beside_trend": "Fogwatch, same reports",
+    "taf": "TAF",
+    "taf_worst": "TAF with TEMPO and PROB",
+    "model_beside_taf": "Fogwatch, same cases",
 }
 _LOOKS = {
     "model": (BLUE, "o-"),
@@ -37,6 +40,8 @@ _LOOKS = {
     "markov": (GREY, "x:"),
     "climatology": (GREEN, "^:"),
     "trend": (PURPLE, "D"),
+    "taf": (RED, "v-."),
+    "taf_worst": (RED, "v:"),
 }
 _LEVEL_COLOURS = {"watch": "#f7e08c", "warning": "#f2a65a", "active": "#b23c00"}
 _LEAD_COLOURS = ("#0b2c54", "#9a5fd0", "#2aa7b8")

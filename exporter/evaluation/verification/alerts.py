@@ -158,7 +158,7 @@ class AlertHindcast:
         lead_min = self.target.leads_min[-1]
         if lead_min not in self.hindcast.later_rows or self.target.event != self.event.name:
             return math.nan
-        pairs, _ = self.hindcast.pairs(self.event, lead_min)
+        pairs, _ = self.hindcast.pairs(self.event.name, lead_min)
         rows = pairs.rows[pairs.observed & ~pairs.now]
         return float(ratio(in_force[rows].sum(), len(rows)))
 

@@ -4,7 +4,6 @@ import numpy as np
 from msgspec import Struct
 
 from edge.nowcast.alerts.clearing import ClearingTracker
-from edge.nowcast.events import parse_event
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Tally, skill_score
 from exporter.dataset.fog_events import find_fog_events
@@ -39,13 +38,13 @@ class ClearingScores(Struct, frozen=True):
 
 
 def score_clearing(alerts: AlertHindcast) -> ClearingScores:
-    hindcast, event, chances = alerts.hindcast, parse_event(alerts.target.event), []
+    hindcast, event, chances = alerts.hindcast, alerts.target.event, []
     for lead_min in filter(None, hindcast.later_rows):
         pairs, past = hindcast.pairs(event, lead_min)
         pairs = pairs.where(pairs.now)
         if len(pairs):
-            probability = hindcast.probability(event.name, lead_min)[pairs.rows]
-            predicted = hindcast.predicted(event.name, lead_min)[pairs.rows]
+            probability = hindcast.probability(event, lead_min)[pairs.rows]
+            predicted = hindcast.predicted(event, lead_min)[pairs.rows]
             tally = Tally.count(pairs.now, probability, predicted, pairs.observed)
             skill = skill_score(
                 tally.brier, Tally.count(pairs.now, *markov_chain(pairs, past), pairs.observed).brier
@@ -59,9 +58,9 @@ def score_clearing(alerts: AlertHindcast) -> ClearingScores:
 
 def _minutes_left(alerts: AlertHindcast) -> tuple[Rows, Rows, Floats]:
     """Every foggy row of the archive whose fog event was seen to end, that event, and the time to its end."""
-    time_s, metres = alerts.hindcast.history.time_s, alerts.hindcast.metres(alerts.event)
-    fog = alerts.event.holds(metres)
-    fog_events = find_fog_events(time_s, fog, np.isfinite(metres))
+    time_s, state = alerts.hindcast.history.time_s, alerts.hindcast.state(alerts.settings.event)
+    fog = state == 1
+    fog_events = find_fog_events(time_s, fog, np.isfinite(state))
     rows = np.flatnonzero(fog)
     fog_event = np.searchsorted(fog_events.last, rows)
     rows, fog_event = rows[fog_events.ending_seen[fog_event]], fog_event[fog_events.ending_seen[fog_event]]

@@ -5,10 +5,9 @@ from collections import defaultdict
 import numpy as np
 from msgspec import Struct
 
-from edge.nowcast.events import parse_event
 from edge.nowcast.features.catalogue import FEATURES, Feature
 from edge.nowcast.features.resolution import Singles
-from edge.nowcast.history import Floats, History
+from edge.nowcast.history import Floats
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import ratio
@@ -28,6 +27,9 @@ _WORDS = {
     "weather": "Present weather",
     "solar": "Sunshine",
     "sounding": "Fog stability index",
+    "neighbours": "Neighbouring stations",
+    "taf": "TAF",
+    "guidance": "Weather model",
     "clock": "Sun, hour and season",
 }
 
@@ -49,7 +51,7 @@ def _outcomes(hindcast: Hindcast) -> Singles:
     outcomes = np.full(hindcast.predictions.probability.shape, np.nan, np.float32)
     for event in hindcast.predictions.events:
         for lead_min in hindcast.later_rows:
-            pairs, _ = hindcast.pairs(parse_event(event), lead_min)
+            pairs, _ = hindcast.pairs(event, lead_min)
             if pairs.observed.any():
                 outcomes[pairs.rows, *hindcast.target(event, lead_min)] = pairs.observed
     return outcomes
@@ -66,18 +68,16 @@ def _sample(probability: Floats, outcomes: Singles, random: np.random.Generator)
     return rows, 1 / chance[rows]
 
 
-def measure_importance(hindcast: Hindcast, nowcaster: Nowcaster, archive: History) -> list[Importance]:
+def measure_importance(hindcast: Hindcast, nowcaster: Nowcaster, inputs: ModelInputs) -> list[Importance]:
     """The most important first."""
     outcomes, random = _outcomes(hindcast), np.random.default_rng(0)
     scored = np.isfinite(outcomes).any(0)
     if not scored.any():
         return []
     rows, weights = _sample(hindcast.predictions.probability, outcomes, random)
-    archive_rows = np.searchsorted(archive.time_s, hindcast.time_s)
-    features = nowcaster.features(ModelInputs(archive), archive_rows[rows])
-    donors = random.permutation(
-        nowcaster.features(ModelInputs(archive), np.sort(random.choice(archive_rows, len(rows))))
-    )
+    archive_rows = np.searchsorted(inputs.site.time_s, hindcast.time_s)
+    features = nowcaster.features(inputs, archive_rows[rows])
+    donors = random.permutation(nowcaster.features(inputs, np.sort(random.choice(archive_rows, len(rows)))))
 
     def brier(swapped: list[int]) -> Floats:
         altered = features.copy()

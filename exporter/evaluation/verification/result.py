@@ -9,7 +9,6 @@ import numpy as np
 from msgspec import Struct
 
 from edge.errors import UserError
-from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.inputs import ModelInputs
@@ -87,16 +86,19 @@ def first_unseen_s(manifest: Manifest, history: History, latitude: float, longit
     return seen_until_s + 1 if seen_until_s + DAY_S <= last_s else None
 
 
-def run_hindcast(nowcaster: Nowcaster, archive: History, longitude: float, from_s: float | None) -> Hindcast:
+def run_hindcast(
+    nowcaster: Nowcaster, inputs: ModelInputs, longitude: float, from_s: float | None
+) -> Hindcast:
     """Forecast from every observation of the visibility since `from_s`."""
+    archive = inputs.site
     known = np.flatnonzero(np.isfinite(archive.column(nowcaster.basis)))
     start = 0 if from_s is None else int(np.searchsorted(archive.time_s[known], from_s))
     if len(known) - start < 2:
         raise UserError(
             "the period has no visibility observations to verify against: check --from and --until"
         )
-    predictions = _predict(nowcaster, archive, known[start:])
-    hindcast = Hindcast(archive.rows(known), start, predictions, nowcaster.basis, longitude)
+    predictions = _predict(nowcaster, inputs, known[start:])
+    hindcast = Hindcast(archive.rows(known), start, predictions, nowcaster.basis, longitude, inputs.taf)
     if not hindcast.later_rows:
         raise UserError(
             f"observations {hindcast.cadence_s / 60:g} min apart are never one of the bundle's leads apart "
@@ -105,9 +107,9 @@ def run_hindcast(nowcaster: Nowcaster, archive: History, longitude: float, from_
     return hindcast
 
 
-def _predict(nowcaster: Nowcaster, archive: History, rows: Rows) -> Predictions:
+def _predict(nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows) -> Predictions:
     parts = in_parallel(
-        lambda batch: nowcaster.predict(ModelInputs(archive), batch),
+        lambda batch: nowcaster.predict(inputs, batch),
         batches(rows, _BATCH_ROWS),
         "Forecasting",
     )
@@ -117,7 +119,7 @@ def _predict(nowcaster: Nowcaster, archive: History, rows: Rows) -> Predictions:
 
 
 def verify_hindcast(
-    alerts: AlertHindcast, nowcaster: Nowcaster, archive: History, site: str, latitude: float
+    alerts: AlertHindcast, nowcaster: Nowcaster, inputs: ModelInputs, site: str, latitude: float
 ) -> Verification:
     hindcast, manifest = alerts.hindcast, nowcaster.bundle.manifest
     first_s, last_s = hindcast.time_s[[0, -1]].tolist()
@@ -127,7 +129,7 @@ def verify_hindcast(
         target
         for event in nowcaster.events
         for lead_min in hindcast.later_rows
-        if (target := score_target(hindcast, parse_event(event), lead_min, bootstrap))
+        if (target := score_target(hindcast, event, lead_min, bootstrap))
     ]
     return Verification(
         site=site,
@@ -153,7 +155,7 @@ def verify_hindcast(
         alerts=alerts.score(bootstrap),
         clearing=score_clearing(alerts),
         ranges=score_ranges(hindcast),
-        importance=measure_importance(hindcast, nowcaster, archive),
+        importance=measure_importance(hindcast, nowcaster, inputs),
     )
 
 

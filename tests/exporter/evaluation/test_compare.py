@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from edge.errors import UserError
-from edge.nowcast.events import parse_event
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import Contingency
@@ -152,8 +151,8 @@ def test_compare_and_verify_give_a_bundle_the_same_scores():
     ranking = rank(experiment, [run_in_time_order(entry, experiment, False)])
     compared = next(row for row in ranking if row.name == "lda")
     bundle = train_site(experiment.past, entry.recipe(events=("vis_lt_1000",), leads_min=(120,))).bundle()
-    hindcast = run_hindcast(Nowcaster(bundle, LATITUDE, LONGITUDE), HISTORY, LONGITUDE, SPLIT_S)
-    verified = score_target(hindcast, parse_event("vis_lt_1000"), 120, DayBootstrap(hindcast.days))
+    hindcast = run_hindcast(Nowcaster(bundle, LATITUDE, LONGITUDE), ModelInputs(HISTORY), LONGITUDE, SPLIT_S)
+    verified = score_target(hindcast, "vis_lt_1000", 120, DayBootstrap(hindcast.days))
     assert (verified.cases, verified.events) == (compared.targets[0].cases, compared.targets[0].events)
     assert verified.scores["model"].csi.value == compared.csi.value > 0
 

@@ -28,7 +28,7 @@ def foresight(metres):
 def test_perfect_forecasts_score_one_and_the_references_score_as_defined():
     metres = random_fog(144 * 60)
     hindcast = make_hindcast(metres, foresight(metres))
-    target = score_target(hindcast, FOG, 30, DayBootstrap(hindcast.days))
+    target = score_target(hindcast, FOG.name, 30, DayBootstrap(hindcast.days))
     model, persistence = target.scores["model"], target.scores["persistence"]
     for score in (model.csi, model.hss, model.onset, model.ending, model.brier_skill):
         assert (score.low, score.value, score.high) == (1, 1, 1)
@@ -47,7 +47,7 @@ def test_references_learn_only_from_before_the_period():
     # Fog comes at 04:00 before the period, and at 16:00 within it.
     metres = np.where(hours % 24 == np.where(hours < start, 4, 16), 100, 9000)
     hindcast = make_hindcast(metres, np.zeros(len(hours)), start, step_s=3600)
-    climatology = score_target(hindcast, FOG, 60, DayBootstrap(hindcast.days)).scores["climatology"]
+    climatology = score_target(hindcast, FOG.name, 60, DayBootstrap(hindcast.days)).scores["climatology"]
     assert (climatology.hits, climatology.false_alarms) == (0, 30)
 
 
@@ -58,14 +58,14 @@ def test_special_reports_do_not_make_a_lead_verifiable():
 
 def test_a_loggers_jitter_still_pairs():
     time_s = np.arange(100) * 600 + np.random.default_rng(0).integers(0, 20, 100)
-    assert len(make_hindcast(np.ones(100), np.zeros(100), time_s=time_s).pairs(FOG, 30)[0]) == 97
+    assert len(make_hindcast(np.ones(100), np.zeros(100), time_s=time_s).pairs(FOG.name, 30)[0]) == 97
 
 
 def test_the_trend_is_compared_on_its_own_reports():
     metres = random_fog(144 * 10)
     trend_m = np.where(np.arange(len(metres)) % 2, np.roll(metres, -6), np.nan)
     hindcast = make_hindcast(metres, np.ones(len(metres)), trend_visibility_m=trend_m)
-    scores = score_target(hindcast, FOG, 60, DayBootstrap(hindcast.days)).scores
+    scores = score_target(hindcast, FOG.name, 60, DayBootstrap(hindcast.days)).scores
     assert scores["trend"].csi.value == 1
     assert scores["trend"].hits == scores["model_beside_trend"].hits == scores["model"].hits / 2
 
@@ -74,7 +74,7 @@ def test_calibrated_forecasts_lie_on_the_diagonal():
     random = np.random.default_rng(1)
     chance = random.random(144 * 100)
     hindcast = make_hindcast(np.where(random.random(len(chance)) < np.roll(chance, 1), 100, 9000), chance)
-    for point in score_target(hindcast, FOG, 10, DayBootstrap(hindcast.days)).reliability:
+    for point in score_target(hindcast, FOG.name, 10, DayBootstrap(hindcast.days)).reliability:
         assert point.frequency.value == pytest.approx(point.probability, abs=0.03)
 
 
