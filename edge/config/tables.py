@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -11,7 +11,8 @@ from edge.errors import UserError
 from edge.met.quantities import INPUT_RANGES, SENSOR_QUANTITIES
 from edge.met.runways import OperationsSettings, RunwaySettings
 from edge.met.visibility import ThresholdModel
-from edge.nowcast.alerts.tracker import AlertSettings
+from edge.nowcast.alerts.settings import AlertSettings, lvp_event, resolve_alerts
+from edge.nowcast.events import event_parts
 from edge.nowcast.outlook.results import OutlookSettings
 from firmware_io.serial.line import check_sharing
 from firmware_io.serial.settings import SensorSettings
@@ -106,7 +107,7 @@ class Feed(Table, frozen=True):
     """Values that another system publishes on the broker."""
 
     name: str
-    topic: Annotated[str, Meta(min_length=1)]
+    topic: Annotated[str, Meta(min_length=1, max_length=1000)]
     format: Literal["json", "number", "metar"] = "json"
     quantity: str | None = None
     fields: dict[str, str] = {}
@@ -120,6 +121,8 @@ class Feed(Table, frozen=True):
             raise UserError(f"{unknown[0]!r} is not one of {', '.join(INPUT_RANGES)}")
         if "#" in self.topic or "+" in self.topic:
             raise UserError("topic must be one topic, without # or +")
+        if not self.topic.isprintable():  # a broker drops the connection of a client that asks for one
+            raise UserError(f"topic {self.topic[:80]!r} holds a character that cannot be printed: remove it")
 
 
 class Config(Table, frozen=True):
@@ -129,7 +132,7 @@ class Config(Table, frozen=True):
     model: ModelSettings = ModelSettings()
     visibility: VisibilitySettings = VisibilitySettings()
     clock: ClockSettings = ClockSettings()
-    alert: AlertSettings = field(default_factory=AlertSettings)
+    alert: dict[str, Any] = {}  # as written; `alerts` has them resolved
     outlook: OutlookSettings = field(default_factory=OutlookSettings)
     operations: OperationsSettings = field(default_factory=OperationsSettings)
     sensor: Annotated[list[Sensor], Meta(max_length=64)] = []
@@ -155,8 +158,30 @@ class Config(Table, frozen=True):
             self.require_source(name)
             if any(s.name == name and not s.measures_visibility for s in self.sensor):
                 raise UserError(f"the sensor {name!r} does not measure visibility")
-        if self.alert.event.startswith("rvr") and not any(runway.lights for runway in self.runway):
-            raise UserError(f"an alert on {self.alert.event} needs a [[runway]] with its lights")
+        for alert in self.alerts.values():
+            subjects = {part.subject for part in event_parts(alert.event)}
+            if "rvr" in subjects and not self.has_rvr:
+                raise UserError(f"an alert on {alert.event} needs a [[runway]] with its lights")
+
+    @property
+    def alerts(self) -> dict[str, AlertSettings]:
+        return resolve_alerts(self.alert, lvp_event(self.operations, self.has_rvr, self.has_cloud_source))
+
+    @property
+    def has_rvr(self) -> bool:
+        return any(runway.lights for runway in self.runway)
+
+    @property
+    def has_cloud_source(self) -> bool:
+        """Whether site.toml tells of a ceilometer, or of another source of the site's own cloud."""
+        named = {name for sensor in self.sensor for name in sensor.named_quantities}
+        named |= {name for feed in self.feed for name in (feed.quantity or "", *feed.fields)}
+        return (
+            self.operations.needs_ceiling
+            or any(feed.format == "metar" for feed in self.feed)
+            or any(sensor.driver == "cl31" for sensor in self.sensor)
+            or not named.isdisjoint({"ceiling_m", "cloud_base_m", "cloud_oktas"})
+        )
 
     @property
     def source_names(self) -> list[str]:

@@ -33,9 +33,9 @@ log = logging.getLogger(__name__)
 class Forecasting:
     def __init__(self, config: Config, simulated: bool, model: LoadedModel) -> None:
         self._simulated = simulated
-        self._alert_event = config.alert.event
+        self._alert_event = config.alerts["fog"].event
         self._default_basis = config.model.basis or "mor_m"
-        self._alerts = AlertTracker(config.alert)
+        self._alerts = AlertTracker(config.alerts["fog"])
         self._alert: Alert | None = None
         self._alert_sent_s = -math.inf
         self._skill = SkillTracker()

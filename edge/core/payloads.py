@@ -82,7 +82,7 @@ class NowcastPayload(Nowcast, frozen=True, kw_only=True):
 
 
 class AlertPayload(Alert, frozen=True, kw_only=True):
-    """The one level that the tower acts on, with its reasons."""
+    """A level with its reasons: each alert under alert/<name>, and the most urgent under alert."""
 
     time: datetime
     expires: datetime

@@ -7,10 +7,10 @@ so the box's minutes and an archive's hours go through the same rules.
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from edge.nowcast.alerts.clearing import Clearing, ClearingTracker
 from edge.nowcast.alerts.reasons import (
@@ -22,6 +22,7 @@ from edge.nowcast.alerts.reasons import (
     value_at,
 )
 from edge.nowcast.alerts.selection import QUANTITY_WORDS, choose_target, event_words, observed_column
+from edge.nowcast.alerts.settings import AlertSettings as AlertSettings
 from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast
 from edge.nowcast.history import History
@@ -34,20 +35,6 @@ _RELEASE = 0.7  # the share of the probability that raised a level which keeps i
 _REJOIN_S = 3600  # an alert that returns sooner is the same episode
 _LONGEST_BLIND_S = 6 * 3600  # after this long without data, nobody can say that it is the same fog
 _MOST_REASONS = 4
-
-
-class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    event: str = "vis_le_300"
-    max_lead_min: Annotated[int, Meta(ge=1, le=1440)] = 30
-    # Of the probability from which the model says yes. That threshold suits a score, which fog that is
-    # already there dominates; an alert that waited for it would announce almost no onset.
-    watch_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.25
-    warning_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.5
-    hold_min: Annotated[int, Meta(ge=0, le=120)] = 10
-    camera_watch_m: Annotated[int, Meta(ge=0, le=20_000)] = 1000  # 0: the camera raises no watch
-
-    def __post_init__(self) -> None:
-        parse_event(self.event)
 
 
 class CameraEvidence(Struct, frozen=True):
@@ -65,11 +52,14 @@ class CameraEvidence(Struct, frozen=True):
 
 
 class Alert(Struct, frozen=True, kw_only=True):
+    name: str = "fog"
     level: Level
     event: str
     basis: Basis
     since: datetime  # when this level began
+    raised_since: datetime | None = None  # when the level last rose; null at none
     headline: str
+    doubted: bool = False  # the level rests on a reading that quality control doubts
     reasons: list[str] = []
     episode_id: str | None = None
     episode_since: datetime | None = None
