@@ -8,6 +8,7 @@ import msgspec
 
 from edge.errors import UserError
 from edge.met.metar_groups import (
+    COMPASS_DEG,
     UNLIMITED_M,
     Air,
     Bound,
@@ -19,6 +20,7 @@ from edge.met.metar_groups import (
     Wind,
     read_group,
 )
+from edge.met.quantities import RANGES
 
 MAX_REPORT_CHARS = 2000  # several times the longest real report; the rest is not read
 HEADING = re.compile(
@@ -28,6 +30,7 @@ HEADING = re.compile(
     re.ASCII,
 )
 _GROUPS_WITH_SPACES = re.compile(r"(?<!\S)[PM]?\d \d/\d\d?SM|SKY OBS|\S+")
+_FRACTION_OF_MILES = re.compile(r"/\d\d?SM")
 _PRESSURE_WITHOUT_Q = re.compile(r"(?:09[5-9]|10[0-5])[0-9]")
 _TENTHS = re.compile(r" T([01])(\d{3})(?:([01])(\d{3}))?(?!\S)", re.ASCII)
 
@@ -69,6 +72,9 @@ class Metar(msgspec.Struct):
             "pressure_hpa": self.pressure_hpa,
             "trend_visibility_m": self.trend_visibility_m,
         }
+        if (minimum := self.minimum_visibility) and "minimum_visibility_m" in RANGES:
+            values["minimum_visibility_m"] = minimum.metres
+            values["minimum_visibility_direction_deg"] = COMPASS_DEG.get(minimum.direction or "")
         if self.runways:
             ranges_m = [runway.lowest_m for runway in self.runways if runway.lowest_m is not None]
             values["rvr_m"] = min(ranges_m, default=None)
@@ -108,13 +114,17 @@ def decode_metar(text: str) -> Metar:
     if correction or late_correction:
         report.correction = correction_number(correction or late_correction)
     body, _, remarks = text[heading.end() :].partition("=")[0].partition(" RMK")
-    spaced = "SM" in body or "OBS" in body
-    groups = body.split()
-    _read_observation(report, iter(_GROUPS_WITH_SPACES.findall(" ".join(groups)) if spaced else groups))
+    _read_observation(report, iter(split_groups(body)))
     if remarks and (tenths := _TENTHS.search(remarks)):
         report.temperature_c = _refined(report.temperature_c, tenths[1], tenths[2])
         report.dewpoint_c = _refined(report.dewpoint_c, tenths[3], tenths[4])
     return report
+
+
+def split_groups(text: str) -> list[str]:
+    groups = text.split()
+    spaced = ("SM" in text and _FRACTION_OF_MILES.search(text)) or "OBS" in text
+    return _GROUPS_WITH_SPACES.findall(" ".join(groups)) if spaced else groups
 
 
 def correction_number(group: str) -> int:
@@ -141,7 +151,7 @@ def _read_observation(report: Metar, groups: Iterator[str]) -> None:
         elif type(group) is Visibility and not (has_air or report.clouds):
             if not past_visibility:
                 report.visibility_m, report.visibility_bound, _ = group
-            elif group.metres is not None:
+            elif _is_lower(group.metres, report.visibility_m):
                 report.minimum_visibility = group
             past_visibility = True
         elif type(group) is Air and not has_air:
@@ -176,6 +186,11 @@ def _read_observation(report: Metar, groups: Iterator[str]) -> None:
             report.pressure_hpa = float(text)
         elif group != "unused":
             report.unknown_groups += (text,)
+
+
+def _is_lower(second_m: float | None, first_m: float | None) -> bool:
+    """In old reports the second visibility group is the highest by direction, not the lowest."""
+    return second_m is not None and (first_m is None or second_m < first_m)
 
 
 def _lowest_forecast_m(groups: Iterator[str], present_m: float | None) -> float | None:

@@ -13,6 +13,7 @@ Bound = Literal["at_least", "below"]
 COVER_OKTAS = {"FEW": 2, "SCT": 4, "BKN": 6, "OVC": 8, "VV": 8}
 CLEAR_SKIES = ("SKC", "CLR", "NSC", "NCD")
 UNLIMITED_M = 10_000.0
+COMPASS_DEG = {point: 45.0 * step for step, point in enumerate(("N", "NE", "E", "SE", "S", "SW", "W", "NW"))}
 
 _DESCRIPTORS = "MI|BC|PR|DR|BL|SH|TS|FZ"
 _PHENOMENA = "DZ|RA|SN|SG|IC|PL|PE|GR|GS|UP|BR|FG|FU|VA|DU|SA|HZ|PY|PO|SQ|FC|SS|DS"
@@ -105,7 +106,7 @@ def _celsius(text: str | None) -> float | None:
     return float(int(text.replace("M", "-"))) if text and text[-1].isdigit() else None
 
 
-_COMPASS = "NE|NW|SE|SW|N|E|S|W"
+_COMPASS = "|".join(COMPASS_DEG)
 _SHAPES: list[tuple[str, Callable[[re.Match[str]], Group]]] = [
     (r"(\d{3}|VRB|///)P?(\d{2,3}|//)(?:GP?(\d{2,3}|//))?(KTS?|MPS|KMH)", _wind),
     (r"(M?\d\d|//)/(M?\d\d|//|XX|M)?", lambda match: Air(_celsius(match[1]), _celsius(match[2]))),

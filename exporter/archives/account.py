@@ -74,10 +74,6 @@ class Account:
             f"{name} ({count:,} file{'s' * (count > 1)})" for name, count in self.formats.items()
         )
         longest = f", the longest {_duration(self.longest_gap_s)} from {format_time(self.longest_gap_from_s)}"
-        rejected = [
-            f"{name}: {reason}: {_count_and_example(found)}"
-            for (name, reason), found in sorted(self.rejected.items())
-        ]
         others = " or ".join(map(_duration, self.other_cadences_s))
         sections = {
             "Read": [files],
@@ -95,18 +91,29 @@ class Account:
                 if self.corrections
                 else "none"
             ],
-            "Rows skipped": [
-                f"{reason}: {_count_and_example(found)}" for reason, found in self.skipped.items()
-            ],
-            "Rejected": rejected or ["none"],
+            "Rows skipped": self.skipped_lines(),
+            "Rejected": self.rejected_lines() or ["none"],
             "Fog episodes": [fog] if fog else [],
             "Note": self.notes,
         }
-        return "\n".join(
-            f"{'' if number else title:<14}{printable(line)}"
-            for title, lines in sections.items()
-            for number, line in enumerate(lines)
-        )
+        return titled(sections)
+
+    def skipped_lines(self) -> list[str]:
+        return [f"{reason}: {_count_and_example(found)}" for reason, found in self.skipped.items()]
+
+    def rejected_lines(self) -> list[str]:
+        return [
+            f"{name}: {reason}: {_count_and_example(found)}"
+            for (name, reason), found in sorted(self.rejected.items())
+        ]
+
+
+def titled(sections: dict[str, list[str]]) -> str:
+    return "\n".join(
+        f"{'' if number else title:<14}{printable(line)}"
+        for title, lines in sections.items()
+        for number, line in enumerate(lines)
+    )
 
 
 def printable(text: str) -> str:

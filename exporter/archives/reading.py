@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import UserError
+from edge.met.airports import find_airport
 from edge.nowcast.history import History
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Context
@@ -63,6 +64,9 @@ def read_archives(paths: Iterable[Path | str], options: ReadOptions = ReadOption
         raise UserError(f"the archive holds no observations ({'; '.join(reasons) or 'it has no values'})")
     account.describe(history)
     latitude, longitude = stations.position or (None, None)
+    if latitude is None and account.station and (airport := find_airport(account.station)):
+        latitude, longitude = airport.latitude, airport.longitude
+        account.note(f"{airport.icao} was taken to be {airport.name}, at {latitude:.3f}, {longitude:.3f}")
     return Archive(history, account.station, latitude, longitude, account)
 
 

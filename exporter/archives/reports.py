@@ -1,33 +1,19 @@
 """Dates METAR reports and turns them into rows."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 
 import numpy as np
 
 from edge.met.metar import Metar, decode_metar
+from edge.met.metar_time import day_time_s
 from edge.nowcast.history import Floats
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Rank
 from exporter.archives.dates import DAY_S, read_stamp
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-@lru_cache(maxsize=1024)
-def _nearest_day(near_day: int, day_of_month: int) -> int | None:
-    for step in sorted(range(-16, 17), key=abs):
-        if (_EPOCH + timedelta(near_day + step)).day == day_of_month:
-            return near_day + step
-    return None
-
 
 def nearest_time_s(report: Metar, near_s: int) -> int | None:
-    """A report gives only the day of the month: this is the one within half a month of `near_s`."""
-    day = _nearest_day(near_s // DAY_S, report.day)
-    clock_s = report.hour * 3600 + report.minute * 60
-    return None if day is None or clock_s > DAY_S else day * DAY_S + clock_s
+    return day_time_s(report.day, report.hour, report.minute, near_s)
 
 
 def stamped_time_s(report: Metar, stamp: str) -> int | None:

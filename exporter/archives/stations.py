@@ -23,7 +23,7 @@ def _identifier(text: str) -> str:
     return " ".join(words)[:40].strip("-. ")
 
 
-def _is_called(station: str, wanted: str) -> bool:
+def is_called(station: str, wanted: str) -> bool:
     """American stations go by their ICAO code with and without its K."""
     shorter, longer = sorted((station, wanted), key=len)
     return shorter == longer or (len(shorter) == 3 and longer == f"K{shorter}")
@@ -94,7 +94,7 @@ class Stations:
 
     def _wants(self, station: str) -> bool:
         if self._wanted:
-            return any(_is_called(station, wanted) for wanted in self._wanted)
+            return any(is_called(station, wanted) for wanted in self._wanted)
         return not self._kept or station in self._kept
 
     def _note_position(self, batch: Batch, keep: NDArray[np.bool_]) -> None:

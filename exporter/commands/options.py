@@ -10,10 +10,18 @@ import click
 from edge.command_line import NumberRange
 
 if TYPE_CHECKING:
+    from edge.nowcast.history import History
+    from edge.nowcast.inputs import ModelInputs
     from exporter.archives.reading import Archive
 
 Command = Callable[..., Any]
 
+_SITE_STATION = "fogwatch.site_station"  # a key of click's context, from `load_archive` to `load_inputs`
+_INPUT_OPTIONS = {
+    ("--neighbour", "neighbours", "ARCHIVE"): "The reports of a station nearby. Repeat it for up to eight.",
+    ("--taf", "tafs", "ARCHIVE"): "The site's TAFs, in a CSV column or as text from Ogimet.",
+    ("--guidance", "guidance", "TABLE"): "The runs of a weather model for the site, as a guidance table.",
+}
 
 _ARCHIVE_PARAMETERS = (
     click.argument(
@@ -61,6 +69,7 @@ def archive_arguments(command: Command) -> Command:
             from exporter.archives.reading import read_archives
 
             archive = read_archives(archives, ReadOptions(**chosen))
+            click.get_current_context().meta[_SITE_STATION] = archive.station
             print_account(archive)
             return archive
 
@@ -72,6 +81,29 @@ def archive_arguments(command: Command) -> Command:
     return decorated
 
 
+def input_options(command: Command) -> Command:
+    """Add --neighbour, --taf and --guidance. The command gets `load_inputs`, to call after `load_archive`."""
+
+    @functools.wraps(command)
+    def with_loader(**arguments: Any) -> Any:
+        paths = {name: arguments.pop(name) for _, name, _ in _INPUT_OPTIONS}
+
+        def load_inputs(site: "History") -> "ModelInputs":
+            from exporter.archives.model_inputs import read_inputs
+
+            station = click.get_current_context().meta.get(_SITE_STATION)
+            return read_inputs(site, station, **paths, tell=functools.partial(click.echo, err=True))
+
+        return command(load_inputs=load_inputs, **arguments)
+
+    decorated: Command = with_loader
+    existing = click.Path(exists=True, path_type=Path)
+    for (flag, name, metavar), explanation in reversed(_INPUT_OPTIONS.items()):
+        option = click.option(flag, name, metavar=metavar, multiple=True, type=existing, help=explanation)
+        decorated = option(decorated)
+    return decorated
+
+
 def print_account(archive: "Archive") -> None:
     from exporter.dataset.fog_events import describe_fog
 
@@ -79,14 +111,17 @@ def print_account(archive: "Archive") -> None:
 
 
 def archive_paths() -> tuple[Path, ...]:
-    """The running command's ARCHIVE... and column map, for `atomic_output` to protect."""
+    """The running command's ARCHIVE... and other input files, for `atomic_output` to protect."""
     given = click.get_current_context().params
-    return (*given["archives"], *filter(None, [given["columns"]]))
+    inputs = (path for _, name, _ in _INPUT_OPTIONS for path in given.get(name, ()))
+    return (*given["archives"], *filter(None, [given["columns"]]), *inputs)
 
 
 def position_options(command: Command) -> Command:
     """Add --latitude and --longitude, which are None when left out; see `Archive.position`."""
     for name, limit, sense in (("--longitude", 180, "east"), ("--latitude", 90, "north")):
-        explanation = f"Degrees {sense}. Needed unless the archive gives it."
+        explanation = (
+            f"Degrees {sense}. Needed unless the archive gives it, or names an airport by its ICAO code."
+        )
         command = click.option(name, type=NumberRange(-limit, limit), help=explanation)(command)
     return command

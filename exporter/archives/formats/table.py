@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from edge.met.metar_groups import UNLIMITED_M
 from edge.met.quantities import RANGES
 from edge.nowcast.history import Floats
 from edge.nowcast.table import MOST_OKTAS_WITHOUT_CEILING, UNKNOWN_CEILING
+from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Context
-from exporter.archives.cells import Cells, heading_key
+from exporter.archives.cells import Cells, Heading, heading_key
 from exporter.archives.documents import Document
 from exporter.archives.sheets import Sheet, find_sheet
 
@@ -35,25 +36,37 @@ def read(document: Document, context: Context) -> Iterator[Batch] | None:
     return _batches(sheet, context) if sheet else None
 
 
-def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
-    heading = sheet.heading
-    if unused := [name.strip() for name in heading.names if heading_key(name) not in {*_KNOWN, ""}]:
+def note_unused_columns(heading: Heading, account: Account, also_known: Iterable[str] = ()) -> None:
+    known = {*_KNOWN, *map(heading_key, also_known), ""}
+    if unused := [name.strip() for name in heading.names if heading_key(name) not in known]:
         visibility = next((name for name in unused if name.lower().startswith(("vis", "mor"))), None)
         if visibility and not heading.find("visibility_m", "mor_m"):
             raise UserError(
                 f"the unit of {visibility!r} is not known: call it visibility_m or mor_m if it is in metres, "
                 "or else describe it in a column map, with --columns"
             )
-        context.account.note(
-            f"columns that are not in the table format were left out: {', '.join(unused)[:200]}"
+        account.note(f"columns that are not in the table format were left out: {', '.join(unused)[:200]}")
+
+
+def quantities_in(cells: Cells) -> dict[str, Floats]:
+    columns = {
+        name: cells.numbers(name, name, codes=CODES.get(name)) for name in RANGES if cells.heading.find(name)
+    }
+    if "ceiling_m" in columns and "cloud_oktas" in columns:
+        mark_absent_ceilings(columns, cells.texts("ceiling_m"))
+    return columns
+
+
+def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
+    heading = sheet.heading
+    if heading.find("run_time") and heading.find("available_time"):
+        raise UserError(
+            "it holds the forecasts of a weather model, not observations: give it with --guidance"
         )
-    zone = _zone(sheet, context)
+    note_unused_columns(heading, context.account)
+    zone = zone_of(sheet, context)
     for cells in sheet.chunks(context):
-        columns = {
-            name: cells.numbers(name, name, codes=CODES.get(name)) for name in RANGES if heading.find(name)
-        }
-        if "ceiling_m" in columns and "cloud_oktas" in columns:
-            mark_absent_ceilings(columns, cells.texts("ceiling_m"))
+        columns = quantities_in(cells)
         yield Batch(
             cells.times(_time_columns(cells), zone),
             columns,
@@ -71,7 +84,7 @@ def mark_absent_ceilings(columns: dict[str, Floats], ceiling_cells: list[str]) -
     columns["ceiling_m"][empty & (oktas >= 0) & (oktas <= MOST_OKTAS_WITHOUT_CEILING)] = math.inf
 
 
-def _zone(sheet: Sheet, context: Context) -> str | None:
+def zone_of(sheet: Sheet, context: Context) -> str | None:
     """The table format is in UTC, but that is not assumed of a file whose title or header says otherwise."""
     if not sheet.heading.find("time"):
         return "UTC"
