@@ -11,6 +11,10 @@ from typing import Literal, NamedTuple
 # How ten minutes of values become one. `latest` is for values whose mean would describe nothing real.
 Averaging = Literal["mean", "extinction", "direction", "peak", "latest"]
 
+Check = Literal["stuck", "spike", "dry", "drift", "dark"]
+
+QUALITY_FLAGS = "quality_flags"  # the sum of the bits of a row's verdicts; unknown if nothing is doubted
+
 
 class Use(Flag):
     INPUT = auto()  # a sensor or a feed may report it
@@ -61,6 +65,9 @@ _ROWS = (
     Quantity("mor_1min_m", 0, 200_000, _MEASURED, "extinction"),
     Quantity("mor_10min_m", 0, 200_000, Use.PUBLISHED, "extinction"),  # the box's own mean, not the sensor's
     Quantity("camera_minimum_direction_deg", 0, 360, _RECORDED, "latest"),
+    # Only where an observer would report it beside the prevailing visibility (ICAO Annex 3).
+    Quantity("minimum_visibility_m", 0, 200_000, _RECORDED, "latest"),
+    Quantity("minimum_visibility_direction_deg", 0, 360, _RECORDED, "latest"),
     Quantity("station_pressure_hpa", 450, 1100, _MEASURED),
     Quantity("trend_visibility_m", 0, 200_000, Use.TABLE, "latest"),  # the lowest in a report's TREND
     Quantity("temperature_850_c", -70, 45, _MEASURED),
@@ -73,6 +80,7 @@ _ROWS = (
     Quantity("luminance_cd_m2", 0, 200_000, Use.INPUT | Use.PUBLISHED),
     Quantity("daylight", 0, 1, Use.INPUT, "latest"),  # a day/night switch: 1 by day, 0 by night
     Quantity("light_setting_pct", 0, 100, Use.INPUT, "latest"),
+    Quantity(QUALITY_FLAGS, 0, 2**52, Use.STORED, "latest"),
 )
 QUANTITIES = {quantity.name: quantity for quantity in _ROWS}
 
@@ -89,3 +97,35 @@ STORED = tuple(_ranges(Use.STORED))
 BUFFERED = tuple(_ranges(Use.BUFFERED | _RECORDED))
 # Many visibility sensors also send a 10-minute MOR. The box accepts it, but works out its own.
 SENSOR_QUANTITIES = (*INPUT_RANGES, "mor_10min_m")
+
+
+class Verdict(NamedTuple):
+    """A check that a measured quantity can fail, and the columns of a row that rest on that quantity."""
+
+    quantity: str
+    check: Check
+    columns: tuple[str, ...]
+
+
+_VISIBILITIES = ("mor_1min_m", "mor_m", "visibility_m")
+_MOISTURE = ("humidity_pct", "dewpoint_c")
+_PRESSURES = ("pressure_hpa", "station_pressure_hpa")
+
+# A verdict's place is its bit in `quality_flags`, which is stored. Only ever append.
+_VERDICTS = (
+    Verdict("mor_1min_m", "stuck", _VISIBILITIES),
+    Verdict("mor_1min_m", "spike", ("mor_1min_m",)),
+    Verdict("mor_1min_m", "dry", _VISIBILITIES),
+    Verdict("mor_1min_m", "drift", _VISIBILITIES),
+    Verdict("rvr_m", "stuck", ("rvr_m",)),
+    Verdict("rvr_m", "dry", ("rvr_m",)),
+    Verdict("rvr_m", "drift", ("rvr_m",)),
+    Verdict("temperature_c", "stuck", ("temperature_c", *_MOISTURE)),
+    Verdict("humidity_pct", "stuck", _MOISTURE),
+    Verdict("dewpoint_c", "stuck", _MOISTURE),
+    Verdict("wind_speed_ms", "stuck", ("wind_speed_ms", "wind_direction_deg", "wind_gust_ms")),
+    Verdict("wind_direction_deg", "stuck", ("wind_direction_deg",)),
+    Verdict("pressure_hpa", "stuck", _PRESSURES),
+    Verdict("station_pressure_hpa", "stuck", _PRESSURES),
+)
+VERDICTS = {1 << place: verdict for place, verdict in enumerate(_VERDICTS)}

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.met.quantities import QUALITY_FLAGS, VERDICTS
+
+UNKNOWN_WEATHER = "//"  # as in a METAR
+
 Floats = NDArray[np.float64]
 Times = NDArray[np.int64]
 
@@ -14,7 +18,7 @@ class History:
     """Rows at strictly increasing UTC times, at any spacing.
 
     Columns are named as in `edge.met.quantities`. NaN is unknown, and an infinite `ceiling_m` is no ceiling.
-    `weather` holds METAR present-weather text, empty for none.
+    `weather` holds METAR present-weather text, empty for none and `//` for unknown.
     """
 
     time_s: Times
@@ -28,6 +32,18 @@ class History:
         """The named column, all unknown if there is none."""
         values = self.columns.get(name)
         return np.full(len(self), np.nan) if values is None else values
+
+    def doubted(self, name: str) -> NDArray[np.bool_]:
+        """The rows in which quality control doubted the named column."""
+        bits = sum(bit for bit, verdict in VERDICTS.items() if name in verdict.columns)
+        return (np.nan_to_num(self.column(QUALITY_FLAGS)).astype(np.int64) & bits) != 0
+
+    def trusted(self) -> "History":
+        """With every doubted value unknown: what may be learned from and scored."""
+        if QUALITY_FLAGS not in self.columns:
+            return self
+        columns = {name: np.where(self.doubted(name), np.nan, v) for name, v in self.columns.items()}
+        return History(self.time_s, columns, self.weather)
 
     def rows(self, selection: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "History":
         return History(

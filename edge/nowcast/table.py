@@ -5,12 +5,13 @@ from typing import TextIO
 
 import numpy as np
 
-from edge.met.quantities import RANGES
+from edge.met.quantities import QUALITY_FLAGS, RANGES, VERDICTS
 from edge.nowcast.history import Floats, History
 
 DECIMALS = 3
 MOST_OKTAS_WITHOUT_CEILING = 4
 UNKNOWN_CEILING = "unknown"
+DOUBTED = "doubted"  # a column of words such as mor_m:stuck, one for each doubted value of the row
 _ROWS_AT_ONCE = 20_000
 
 
@@ -22,7 +23,8 @@ def write_table(
     constants = constants or {}
     if header:
         weather = [] if history.weather is None else ["weather"]
-        file.write(",".join(["time", *names, *weather, *constants]) + "\n")
+        doubted = [DOUBTED] if QUALITY_FLAGS in history.columns else []
+        file.write(",".join(["time", *names, *weather, *doubted, *constants]) + "\n")
     ending = "".join(
         f",{_text_cell(value) if isinstance(value, str) else value}" for value in constants.values()
     )
@@ -36,7 +38,28 @@ def write_table(
         if part.weather is not None:
             spelt = {text: _text_cell(text or "") for text in set(part.weather)}
             cells.append([spelt[text] for text in part.weather])
+        if QUALITY_FLAGS in part.columns:
+            cells.append(_doubted_cells(part))
         file.write(f"{ending}\n".join(map(",".join, zip(*cells, strict=True))) + f"{ending}\n")
+
+
+def doubted_columns(cell: str) -> set[str]:
+    """The columns that a cell of the column `doubted` names."""
+    return {word.partition(":")[0] for word in cell.lower().replace(",", " ").replace(";", " ").split()}
+
+
+def _doubted_cells(history: History) -> list[str]:
+    flags = np.nan_to_num(history.columns[QUALITY_FLAGS]).astype(np.int64).tolist()
+    spelt = {
+        bits: " ".join(
+            f"{name}:{verdict.check}"
+            for bit, verdict in VERDICTS.items()
+            for name in verdict.columns
+            if bits & bit and name in history.columns
+        )
+        for bits in set(flags)
+    }
+    return [spelt[bits] for bits in flags]
 
 
 def _number_cells(values: Floats) -> list[str]:

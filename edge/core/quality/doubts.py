@@ -1,0 +1,32 @@
+"""What quality control says about a value."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from edge.met.quantities import Check
+
+FOG_UNDER_M = 1000
+_EARLIEST_TRUE_TIME_S = 1_262_304_000  # 2010: a clock that has lost its time starts in 1970, 1980 or 2000
+
+
+class Doubt(Struct, frozen=True):
+    """A value that fails a check. It may still show bad weather, but never good weather."""
+
+    sensor: str
+    quantity: str
+    check: Check
+    reason: str  # follows the sensor's name, and stays the same while the doubt lasts
+
+
+class SensorVisibility(NamedTuple):
+    """What one visibility sensor says now."""
+
+    sensor: str
+    mor_m: float | None  # over 1 minute; None if it is missing, or doubted and not fog
+    doubt: Doubt | None
+    at_least: bool  # the sensor is at the end of its range, so the true value may be any higher one
+
+
+def is_plausible_time(time_s: float) -> bool:
+    return time_s >= _EARLIEST_TRUE_TIME_S
