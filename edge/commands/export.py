@@ -25,8 +25,8 @@ def export(config_path: Path, out: str, from_s: float, until_s: float, simulated
     from edge.config.loading import load_config
     from edge.files import replacing
     from edge.nowcast.table import write_table
+    from edge.storage.record import data_directory
     from edge.storage.store import STORE_NAME, Store
-    from edge.storage.writer import data_directory
 
     config = load_config(config_path)
     path = data_directory(config.storage, simulated) / STORE_NAME

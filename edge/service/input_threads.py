@@ -20,7 +20,7 @@ from edge.core.model import LoadedModel
 from edge.core.payloads import Message, Observation, Picture
 from edge.service.model_watcher import ModelWatcher
 from edge.storage.maintenance import MaintenancePeriod, read_maintenance
-from edge.storage.writer import data_directory
+from edge.storage.record import data_directory
 from firmware_io.serial.link import SerialLink
 
 Request = Literal["stop", "reload"]

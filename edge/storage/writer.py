@@ -8,7 +8,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from edge.core.history_buffer import KEPT_S, Row
 from edge.core.inputs import Input
 from edge.nowcast.history import History
 from edge.storage.input_log import InputLog
+from edge.storage.record import data_directory
 from edge.storage.store import STORE_NAME, NewerStoreError, Shift, Store
 
 _MOST_WAITING_ROWS = 3 * 1440
@@ -26,10 +26,6 @@ _HUNG_S = 120
 _TELL_OF_DAMAGE_S = 7 * 86_400
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last: a table is missing
 _FAILURES = (sqlite3.Error, OSError, NewerStoreError)
-
-
-def data_directory(storage: Storage, simulated: bool) -> Path:
-    return storage.directory / "simulated" if simulated else storage.directory
 
 
 class StorageWriter:
