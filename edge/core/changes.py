@@ -36,6 +36,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     text: str = ""  # for people: the alert's headline, or the problem
     details: dict[str, Any] = {}
     clock_trusted: bool = True
+    number: int = 0  # the box counts its changes from 1, across restarts; acknowledgements have none
 
 
 class ChangeDetector:

@@ -23,8 +23,9 @@ def pack_lines(lines: Iterable[object]) -> bytes:
 def append_member(path: Path, member: bytes) -> int:
     """Returns the file's size before. Raises OSError, and then leaves no fragment if it can."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666), "ab", 0) as file:
-        size = file.tell()
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
+    with os.fdopen(descriptor, "ab", 0) as file:
+        size = file.seek(0, os.SEEK_END)
         try:
             while member:
                 member = member[file.write(member) :]

@@ -26,6 +26,7 @@ DAY_PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 MONTH_PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9].*jsonl.gz"
 
 _LOOK_BACK_S = 2 * 3600  # longer than any payload stays valid
+_TAIL_BYTES = 4096
 _MOST_ACKNOWLEDGEMENT_BYTES = 10**6  # in a month
 _PICTURE_NAME = re.compile(r"(\d\d)(\d\d)(\d\d)([Zu])_(.+)\.jpg")
 
@@ -112,6 +113,18 @@ class Record:
         ]
         return sorted(changes, key=lambda change: change.time)
 
+    def last_change(self) -> Change | None:
+        """The one with the highest number, whatever the clock did."""
+        return max(self._last_changes().values(), key=lambda change: change.number, default=None)
+
+    def changes_after(self, number: int, most: int) -> list[Change]:
+        """The latest `most` of those with a higher number, in the order of their numbers."""
+        last_numbers = {path: change.number for path, change in self._last_changes().items()}
+        number = max(number, max(last_numbers.values(), default=0) - most)
+        paths = [path for path, last in last_numbers.items() if last > number]
+        found = {c.number: c for path in paths for c in read_lines(path, decode_changes) if c.number > number}
+        return [found[key] for key in sorted(found)]
+
     def states_at(self, time_s: float) -> dict[tuple[str, str], Change]:
         """By kind and subject, the last change before this time and since the service last started."""
         states: dict[tuple[str, str], Change] = {}
@@ -168,6 +181,14 @@ class Record:
     def picture_path(self, time_s: float, direction: str, clock_trusted: bool) -> Path:
         name = f"{'Z' if clock_trusted else 'u'}_{quote(direction, safe='')}.jpg"
         return self.directory / f"{utc(time_s):%Y-%m-%d/pictures/%H%M%S}{name}"
+
+    def _last_changes(self) -> dict[Path, Change]:
+        last = {}
+        for path in _listed(self.directory / "changes", MONTH_PATTERN):
+            tail = list(read_lines(path, decode_changes, max(path.stat().st_size - _TAIL_BYTES, 0)))
+            if changes := tail or list(read_lines(path, decode_changes)):
+                last[path] = max(changes, key=lambda change: change.number)
+        return last
 
     def _acknowledgement_files(self) -> list[Path]:
         return _listed(self._acknowledgements, MONTH_PATTERN)
