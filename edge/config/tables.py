@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from edge.config.camera import CameraSettings
+from edge.config.network import CollectSettings, NeighbourSettings, NotifySettings, check_stations
 from edge.errors import UserError
 from edge.met.quantities import INPUT_RANGES, SENSOR_QUANTITIES
 from edge.met.runways import OperationsSettings, RunwaySettings
@@ -18,6 +19,9 @@ from firmware_io.serial.line import check_sharing
 from firmware_io.serial.settings import SensorSettings
 
 Interval = Annotated[float, Meta(gt=0, le=86_400)]
+RangeEnd = Annotated[float, Meta(ge=100, le=200_000)]
+
+_CEILOMETERS = ("cl31", "ct25k")
 
 
 class ConfigError(UserError):
@@ -34,6 +38,7 @@ class SiteSettings(Table, frozen=True):
     longitude: Annotated[float, Meta(ge=-180, le=180)]
     elevation_m: Annotated[float, Meta(ge=-450, le=6000)] | None = None
     name: Annotated[str, Meta(max_length=200)] | None = None
+    icao: str | None = None
 
     def __post_init__(self) -> None:
         plain = self.id.replace("-", "_")
@@ -73,6 +78,8 @@ class Storage(Table, frozen=True):
     directory: Path = Path("/var/lib/fogwatch")
     history_days: Annotated[int, Meta(ge=2, le=36_500)] = 1826
     input_log_mb: Annotated[int, Meta(ge=0, le=1_000_000)] = 200
+    record_days: Annotated[int, Meta(ge=2, le=36_500)] = 62
+    record_mb: Annotated[int, Meta(ge=10, le=1_000_000)] = 3000
 
 
 class ModelSettings(Table, frozen=True):
@@ -92,6 +99,7 @@ class ClockSettings(Table, frozen=True):
 class Sensor(SensorSettings, frozen=True, kw_only=True):
     interval_s: Interval | None = None
     wind_offset_deg: Annotated[float, Meta(ge=-360, le=360)] = 0
+    range_m: RangeEnd | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -113,6 +121,7 @@ class Feed(Table, frozen=True):
     fields: dict[str, str] = {}
     station: str | None = None
     interval_s: Interval | None = None
+    range_m: RangeEnd | None = None
 
     def __post_init__(self) -> None:
         if (self.format == "number") != (self.quantity is not None):
@@ -139,8 +148,12 @@ class Config(Table, frozen=True):
     feed: Annotated[list[Feed], Meta(max_length=64)] = []
     runway: Annotated[list[RunwaySettings], Meta(max_length=16)] = []
     camera: CameraSettings | None = None
+    neighbour: list[NeighbourSettings] = []
+    collect: CollectSettings = CollectSettings()
+    notify: Annotated[list[NotifySettings], Meta(max_length=32)] = []
 
     def __post_init__(self) -> None:
+        check_stations(self.site.icao, self.neighbour)
         for name, count in Counter(self.source_names).items():
             if count > 1:
                 raise UserError(f"{count} sensors or feeds are named {name!r}: give each its own name")
@@ -179,7 +192,7 @@ class Config(Table, frozen=True):
         return (
             self.operations.needs_ceiling
             or any(feed.format == "metar" for feed in self.feed)
-            or any(sensor.driver == "cl31" for sensor in self.sensor)
+            or any(sensor.driver in _CEILOMETERS for sensor in self.sensor)
             or not named.isdisjoint({"ceiling_m", "cloud_base_m", "cloud_oktas"})
         )
 

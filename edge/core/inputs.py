@@ -61,6 +61,13 @@ class FeedMessage(_Kind, frozen=True, tag="mqtt"):
     retained: bool = False
 
 
+class ExternalMessage(_Kind, frozen=True, tag="external"):
+    """A neighbour's report, a TAF or a weather model's run."""
+
+    topic: str  # below fogwatch/<site id>/
+    payload: str
+
+
 class SweepCompleted(_Kind, frozen=True, tag="sweep"):
     sweep: Sweep
     fault: str | None = None
@@ -69,6 +76,8 @@ class SweepCompleted(_Kind, frozen=True, tag="sweep"):
 class Maintenance(_Kind, frozen=True, tag="maintenance"):
     sensor: str
     duration_s: float  # zero ends it
+    by: str | None = None
+    reason: str | None = None
 
 
 class PartChanged(_Kind, frozen=True, tag="part"):
@@ -87,6 +96,7 @@ _Tagged = (
     | ClockChanged
     | LinkChanged
     | FeedMessage
+    | ExternalMessage
     | SweepCompleted
     | Maintenance
     | PartChanged

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec import Struct, defstruct
 
 from camera.results import Sweep
+from edge.core.external_payloads import InputHealth, TafPayload
+from edge.core.quality.doubts import Doubt
 from edge.met.quantities import PUBLISHED
 from edge.met.runways import Aviation
 from edge.nowcast.alerts.tracker import Alert
@@ -14,7 +16,7 @@ from edge.nowcast.outlook.results import Outlook
 from edge.nowcast.skill import SkillReport
 
 SensorState = Literal[
-    "ok", "warning", "waiting", "fault", "silent", "unreadable", "disconnected", "maintenance"
+    "ok", "warning", "doubted", "waiting", "fault", "silent", "unreadable", "disconnected", "maintenance"
 ]
 LuminanceSource = Literal["sensor", "sun", "switch"]
 
@@ -52,6 +54,8 @@ class _Observation(Stamped, frozen=True, kw_only=True):
     aviation: Aviation
     weather: str | None
     camera_minimum_m: float | None
+    doubted: list[Doubt] = []
+    mor_at_least: bool = False  # the sensor is at the end of its range
 
 
 # The other fields come from the table of quantities. With 4 oktas or fewer, a null ceiling means none.
@@ -165,9 +169,19 @@ class Health(Stamped, frozen=True, kw_only=True):
     disk: DiskHealth
     model: ModelHealth
     uptime_s: int
+    inputs: list[InputHealth] = []
 
 
-Payload = Status | Stamped | NowcastPayload | AlertPayload | CameraPayload | OutlookPayload | SkillPayload
+Payload = (
+    Status
+    | Stamped
+    | NowcastPayload
+    | AlertPayload
+    | CameraPayload
+    | OutlookPayload
+    | SkillPayload
+    | TafPayload
+)
 
 
 class Message(NamedTuple):
@@ -187,6 +201,7 @@ TOPICS: dict[str, type[Payload]] = {
     "camera": CameraPayload,
     "picture": Picture,
     "outlook": OutlookPayload,
+    "taf": TafPayload,
     "trend": Trend,
     "skill": SkillPayload,
     "health": Health,

@@ -33,7 +33,7 @@ def sweep(bound, visibility_m):
 def test_every_payload_says_when_it_was_made_and_when_it_expires(bench):
     bench.hold(9000, 3)
     bench.tell(SweepCompleted, sweep("at_least", 310))
-    assert {topic for topic, _ in bench.messages} >= set(TOPICS) - {"picture"}
+    assert {topic for topic, _ in bench.messages} >= set(TOPICS) - {"picture", "taf"}
     for _, payload in bench.messages:
         assert datetime.fromisoformat(payload["time"]) < datetime.fromisoformat(payload["expires"])
         assert payload["simulated"] is False
