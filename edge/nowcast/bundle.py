@@ -134,7 +134,7 @@ def _decode_manifest(text: bytes) -> Manifest:
     if (
         [(target.event, target.lead_min) for target in manifest.targets] != grid
         or manifest.events != tuple(name for name in thresholds.names if name in manifest.events)
-        or any(len(target.chain) != len(thresholds) + 1 for target in manifest.targets)
+        or any(len(target.chain) != thresholds.state_count for target in manifest.targets)
     ):
         raise BundleError("its manifest's targets do not match its events and leads")
     return manifest

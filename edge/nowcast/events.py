@@ -12,7 +12,9 @@ from edge.errors import UserError
 
 SUBJECTS = ("vis", "rvr", "ceiling")
 DEFAULT_EVENTS = ("vis_le_300", "vis_lt_550", "vis_lt_1000", "vis_lt_2000", "vis_lt_5000")
-DEFAULT_LEADS_MIN = (10, 30, 60, 120, 180, 360)
+# The usual limits for low-visibility procedures, and for preparing them. They need cloud data.
+LVP_EVENTS = ("vis_lt_800_or_ceiling_lt_60", "vis_lt_1500_or_ceiling_lt_90")
+DEFAULT_LEADS_MIN = (10, 30, 60, 120, 180, 360, 720)
 
 
 class Event(NamedTuple):
@@ -20,6 +22,11 @@ class Event(NamedTuple):
     subject: str  # one of SUBJECTS
     inclusive: bool
     threshold_m: int
+
+    @property
+    def boundary_m(self) -> float:
+        """Half a metre to one side, so that a value exactly on the threshold is on the right side of it."""
+        return self.threshold_m + (0.5 if self.inclusive else -0.5)
 
     @overload
     def holds(self, metres: float) -> bool: ...
@@ -53,6 +60,16 @@ def event_parts(name: str) -> tuple[Event, ...]:
 
 def canonical_event(name: str) -> str:
     return "_or_".join(part.name for part in event_parts(name))
+
+
+def implies(name: str, other: str) -> bool:
+    """Whether `other` holds whenever the first event does."""
+    limits_m = {part.subject: part.boundary_m for part in event_parts(other)}
+    return all(part.boundary_m <= limits_m.get(part.subject, 0) for part in event_parts(name))
+
+
+def involves(name: str, subject: str) -> bool:
+    return any(part.subject == subject for part in event_parts(name))
 
 
 def event_state(name: str, metres: Mapping[str, Any]) -> Any:

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 # The column that the events are about: 10-minute MOR, reported (aeronautical) visibility, or RVR.
 Basis = Literal["mor_m", "visibility_m", "rvr_m"]
+Decider = Literal["rule", "model", "fallback"]
+DECIDERS: tuple[Decider, ...] = ("rule", "model", "fallback")
+RULE, MODEL, FALLBACK = range(3)
 
 
 class Forecast(Struct, frozen=True, gc=False):
@@ -15,7 +18,7 @@ class Forecast(Struct, frozen=True, gc=False):
     lead_min: int
     probability: float | None
     predicted: bool | None
-    decided_by: Literal["rule", "model", "fallback"]
+    decided_by: Decider
     threshold: float  # the probability from which `predicted` is true
 
 

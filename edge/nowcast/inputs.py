@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edge.nowcast.history import Floats, History, Times
 
 InputGroup = Literal["site", "neighbours", "taf", "guidance"]
+MAX_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Forecasts from a history and a bundle. The box and the hindcast run this same code."""
 
 import math
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.met.rvr import Lights
+from edge.met.visibility import ThresholdModel
 from edge.nowcast.bundle import Bundle
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import Singles
@@ -14,21 +17,38 @@ from edge.nowcast.history import History, Times
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
+from edge.nowcast.model.rvr_limits import TYPICAL_LIGHTS, Lighting
 
 _BATCH_ROWS = 2048
 
 
 class Nowcaster:
-    def __init__(self, bundle: Bundle, latitude: float, longitude: float, basis: Basis | None = None) -> None:
+    """`events` are forecast beside the bundle's own. Those that it has not learned are derived from the rest.
+
+    RVR is derived from the visibility, with `lights` at their maximum or else with typical lights.
+    """
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        latitude: float,
+        longitude: float,
+        basis: Basis | None = None,
+        *,
+        events: Iterable[str] = (),
+        lights: Lights | None = None,
+        threshold_model: ThresholdModel = "icao",
+    ) -> None:
         manifest = bundle.manifest
         self.bundle = bundle
         self.basis: Basis = basis or manifest.basis
-        self.events = manifest.events
+        lighting = Lighting(lights or TYPICAL_LIGHTS, threshold_model)
+        self._forecaster = Forecaster(manifest, events, lighting, self.basis)
+        self.events = self._forecaster.events
         self.leads_min = manifest.leads_min
         self.input_groups = manifest.input_groups
         self._position = latitude, longitude
         self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
-        self._forecaster = Forecaster(manifest)
         self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
 
     def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edge.config.forecasts import config_events, config_lights
 from edge.config.tables import Config
 from edge.core.model import LoadedModel
 from edge.core.payloads import ModelHealth
@@ -28,8 +29,15 @@ def load_model(config: Config) -> LoadedModel:
 
 
 def _nowcaster(config: Config, path: Path, with_graphs: bool) -> Nowcaster:
-    site = config.site
-    return Nowcaster(load_bundle(path, with_graphs), site.latitude, site.longitude, config.model.basis)
+    return Nowcaster(
+        load_bundle(path, with_graphs),
+        config.site.latitude,
+        config.site.longitude,
+        config.model.basis,
+        events=config_events(config),
+        lights=config_lights(config),
+        threshold_model=config.visibility.threshold_model,
+    )
 
 
 def load_markov_chain(config: Config) -> Nowcaster | None:

@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 
 from edge.nowcast.features.catalogue import FEATURES, feature_columns
 from edge.nowcast.features.computation import compute_features
-from edge.nowcast.features.resolution import SERIES, ObservationResolution, Singles, present, runway_range_m
+from edge.nowcast.features.resolution import (
+    SERIES,
+    ObservationResolution,
+    Singles,
+    known_ceiling_m,
+    present,
+    runway_range_m,
+)
+from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.inputs import Guidance, ModelInputs, Neighbour
 from edge.nowcast.model.manifest import Source
@@ -19,6 +27,7 @@ from exporter.dataset.pairing import pair_with_outcomes, supports_lead
 from exporter.dataset.resolution import FINEST_CADENCE_MIN
 
 FOLDS = 4
+_ENOUGH_VALUES = 300
 _BLOCK_S = 14 * 86_400
 AIR = ("log_visibility", "log_spread", "log_ceiling", "log_wind_speed")
 
@@ -52,7 +61,9 @@ class Cases:
     leads_min: tuple[int, ...]
     time_s: Times
     features: Singles  # [row, feature], all of the catalogue's FEATURES
-    future_m: Singles  # [row, lead, subject]: visibility and RVR at the valid time; NaN if not observed
+    future_m: (
+        Singles  # [row, lead, subject]: visibility, RVR and ceiling at the valid time; NaN if not observed
+    )
     future_air: Singles  # [row, lead, AIR]
 
     def __len__(self) -> int:
@@ -78,7 +89,7 @@ class Cases:
     @cached_property
     def outcomes(self) -> Singles:
         """[row, target]: 1 or 0, and NaN where the subject is unknown at the issue or the valid time."""
-        later_m = self.future_m[:, :, self.thresholds.subjects]
+        later_m = self.thresholds.values_m(self.future_m)
         unknown = np.isnan(later_m + self.thresholds.present_m(self.features)[:, None])
         outcomes = np.where(unknown, np.float32("nan"), self.thresholds.holds(later_m))
         return outcomes.transpose(0, 2, 1).reshape(len(self), len(self.targets))
@@ -94,23 +105,36 @@ class Cases:
     @cached_property
     def interest(self) -> Floats:
         """[row]: how often to draw a case when sampling. Most are dry and clear, and teach little."""
-        visibility_m, humidity_pct = self.columns(["visibility_m", "humidity_pct"]).T
-        later_m = np.fmin.reduce(self.future_m[:, :, 0], axis=1)
-        damp_or_hazy = (humidity_pct >= 88) | (later_m < 8000)
-        return np.select([np.fmin(visibility_m, later_m) < 3000, damp_or_hazy], [1, 0.4], 0.15)
+        visibility_m, ceiling_m, humidity_pct = self.columns(["visibility_m", "ceiling_m", "humidity_pct"]).T
+        later_m, _, later_ceiling_m = np.fmin.reduce(self.future_m, axis=1).T
+        low = (np.fmin(visibility_m, later_m) < 3000) | (np.fmin(ceiling_m, later_ceiling_m) < 150)
+        return np.select([low, (humidity_pct >= 88) | (later_m < 8000)], [1, 0.4], 0.15)
 
     @cached_property
     def holds_now(self) -> NDArray[np.bool_]:
         """[row, target]"""
-        observed_m = self.columns(["visibility_m", "rvr_m"])[:, self.thresholds.subjects]
+        observed_m = self.thresholds.values_m(self.columns(["visibility_m", "rvr_m", "ceiling_m"]))
         return self.thresholds.holds(observed_m).repeat(len(self.leads_min), axis=1)
 
     @cached_property
     def observed_features(self) -> tuple[str, ...]:
         """The features that vary here, and are known often enough to learn from."""
-        known = np.isfinite(self.features).mean(0) > 0.02
+        known = np.isfinite(self.features).sum(0) > min(0.02 * len(self), _ENOUGH_VALUES)
         varies = np.fmax.reduce(self.features) > np.fmin.reduce(self.features)
         return tuple(feature.name for feature, keep in zip(FEATURES, known & varies, strict=True) if keep)
+
+
+def subject_metres(history: History, basis: Basis) -> dict[str, Floats]:
+    """What events are about, in every row, as `event_state` takes it."""
+    visibility_m = history.column(basis)
+    rvr_m = runway_range_m(history.column("rvr_m"), visibility_m)
+    ceiling_m = known_ceiling_m(history.column("ceiling_m"), history.column("cloud_oktas"))
+    return dict(zip(SUBJECTS, (visibility_m, rvr_m, ceiling_m), strict=True))
+
+
+def has_ceilings(history: History) -> bool:
+    """Whether the heights of ceilings are reported often enough to learn from."""
+    return bool(np.isfinite(history.column("ceiling_m")).mean() >= 0.02)
 
 
 def build_cases(
@@ -130,8 +154,7 @@ def build_cases(
     time_s = observed_s[firsts]
     features = compute_features(site.inputs, observed[firsts], resolution, site.latitude, site.longitude)
 
-    visibility_m = history.column(resolution.basis)
-    subjects_m = np.column_stack((visibility_m, runway_range_m(history.column("rvr_m"), visibility_m)))
+    subjects_m = np.column_stack(list(subject_metres(history, resolution.basis).values()))
     air = present(history, observed, resolution)[:-1, [*map(list(SERIES).index, AIR)]]
     future_m = np.full((len(time_s), len(leads_min), len(SUBJECTS)), np.nan, np.float32)
     future_air = np.full((len(time_s), len(leads_min), len(AIR)), np.nan, np.float32)

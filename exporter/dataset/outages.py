@@ -11,6 +11,7 @@ from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
 _MISSING = {
     "rvr": 0.6,
     "camera": 0.5,
+    "minimum": 0.3,
     "humidity": 0.25,
     "wind": 0.25,
     "vane": 0.2,

@@ -55,6 +55,7 @@ class Method:
     settings: Mapping[str, Any] = field(default_factory=dict)  # the defaults; `--set` takes their types
     events: tuple[str, ...] = DEFAULT_EVENTS
     leads_min: tuple[int, ...] = DEFAULT_LEADS_MIN
+    learns_ceiling: bool = False  # otherwise it is given no event that involves the ceiling or is joined
     averages_folds: bool = False  # the folds' models are the final model, with no further fit to all cases
     nearly_calibrated: bool = False  # so that a few events are not allowed to recalibrate it much
 

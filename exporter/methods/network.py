@@ -6,27 +6,29 @@ mist. It is the form of the starter model, and a part of the default method.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, numpy_helper
 from sklearn.neural_network import MLPRegressor
 
-from edge.nowcast.events import parse_event
+from edge.nowcast.events import event_parts
 from edge.nowcast.features.resolution import CLEAR_M, DENSEST_M, Singles
 from edge.nowcast.model.manifest import Graph
-from edge.nowcast.model.thresholds import SUBJECTS
+from edge.nowcast.model.thresholds import PRESENT, SUBJECTS
 from exporter.methods.compiling import GraphBuilder, compile_model
 
 UNITS = 160  # in each network that is fitted; an average has those of all its members
 _MOST_DEVIATIONS = 5
+_LEAST_M = np.array([DENSEST_M, DENSEST_M, 15], np.float32)  # by subject
 
 
 @dataclass(frozen=True)
 class Network:
     """Each feature gives two inputs: its standard score, zero if unknown, and whether it is known."""
 
-    features: tuple[str, ...]  # the first are thresholds.PRESENT, which feed only the baseline
+    features: tuple[str, ...]  # among them thresholds.PRESENT, which feed only the baseline
     targets: tuple[tuple[str, int], ...]
     centre: Singles
     scale: Singles
@@ -44,19 +46,22 @@ class Network:
         known = ~np.isnan(features)
         return np.hstack((np.where(known, scores, 0), known), dtype=np.float32)
 
-    def _baseline_terms(self) -> tuple[NDArray[np.int64], Singles, Singles]:
-        events = [parse_event(event) for event, _ in self.targets]
-        # Half a metre to one side, so that a value exactly on a threshold falls on the right side of it.
-        limits_m = [event.threshold_m + (0.5 if event.inclusive else -0.5) for event in events]
+    def _baseline_terms(self) -> tuple[NDArray[np.int64], Singles, Singles, Singles]:
+        """For the subjects in use: their columns, least values and [subject, target] limits, or else 0."""
+        limits_m = np.zeros((len(SUBJECTS), len(self.targets)), np.float32)
+        for index, (event, _) in enumerate(self.targets):
+            for part in event_parts(event):
+                limits_m[SUBJECTS.index(part.subject), index] = part.boundary_m
+        used = np.flatnonzero(limits_m.any(axis=1))
+        columns = np.array([self.features.index(PRESENT[subject]) for subject in used], np.int64)
         strength = [(60 / max(lead_min, 5)) ** 0.6 for _, lead_min in self.targets]
-        subjects = np.array([SUBJECTS.index(event.subject) for event in events], np.int64)
-        return subjects, np.array(limits_m, np.float32), np.array(strength, np.float32)
+        return columns, _LEAST_M[used], limits_m[used], np.array(strength, np.float32)
 
     def baseline(self, features: Singles) -> Singles:
-        """[row, target] log-odds, up to a constant, by how far the present value is from the threshold."""
-        subjects, limits_m, strength = self._baseline_terms()
-        present_m = np.clip(np.nan_to_num(features[:, :2], nan=CLEAR_M), DENSEST_M, CLEAR_M)[:, subjects]
-        margin = 2 * np.log(limits_m / present_m)
+        """[row, target] log-odds, up to a constant, by how far the nearest part is from its threshold."""
+        columns, least_m, limits_m, strength = self._baseline_terms()
+        present_m = np.clip(np.nan_to_num(features[:, columns], nan=CLEAR_M), least_m, CLEAR_M)
+        margin = 2 * np.log(reduce(np.maximum, map(np.divide, limits_m, present_m.T[:, :, None])))
         return np.asarray((0.6 * np.arcsinh(margin) + 0.25 * np.sign(margin)) * strength, np.float32)
 
     def _estimator(self) -> MLPRegressor:
@@ -77,9 +82,8 @@ class Network:
 
     def _to_onnx(self, graph: GraphBuilder, features: str) -> str:
         """The constants' names are part of the starter's format, since `from_graph` reads them."""
-        zero, two, least, most, densest_m, clear_m = (
-            np.array(number, np.float32)
-            for number in (0, 2, -_MOST_DEVIATIONS, _MOST_DEVIATIONS, DENSEST_M, CLEAR_M)
+        zero, two, least, most, clear_m = (
+            np.array(number, np.float32) for number in (0, 2, -_MOST_DEVIATIONS, _MOST_DEVIATIONS, CLEAR_M)
         )
         unknown = graph("IsNaN", features)
         centred = graph("Sub", features, graph.constant(self.centre, "centre"))
@@ -89,9 +93,10 @@ class Network:
         used = graph("Gather", inputs, graph.constant(self._inputs_used, "inputs_used"), axis=1)
         outputs = graph.estimator(self._estimator(), used, keep_names=True)
 
-        subjects, limits_m, strength = self._baseline_terms()
-        present_m = graph("Gather", graph("Where", unknown, clear_m, features), subjects, axis=1)
-        ratio = graph("Div", limits_m, graph("Clip", present_m, densest_m, clear_m))
+        columns, least_m, limits_m, strength = self._baseline_terms()
+        present_m = graph("Gather", graph("Where", unknown, clear_m, features), columns[:, None], axis=1)
+        present_m = graph("Min", graph("Max", present_m, least_m[:, None]), clear_m)
+        ratio = graph("ReduceMax", graph("Div", limits_m, present_m), axes=[1], keepdims=0)
         margin = graph("Mul", graph("Log", ratio), two)
         return graph(
             "Sum",
@@ -112,8 +117,12 @@ class Network:
     def for_targets(self, targets: Sequence[tuple[str, int]]) -> "Network":
         """A target that this network lacks takes the weights of the most similar one."""
 
-        def place(target: tuple[str, int]) -> tuple[float, float]:
-            return np.log(parse_event(target[0]).threshold_m), np.log(target[1] + 5)
+        def place(target: tuple[str, int]) -> list[float]:
+            """A ceiling is about as rare as a visibility of ten times as many metres."""
+            parts = event_parts(target[0])
+            limit_m = max(part.threshold_m * (10 if part.subject == "ceiling" else 1) for part in parts)
+            on_ceiling = sum(part.subject == "ceiling" for part in parts) / len(parts)
+            return [np.log(limit_m), np.log(target[1] + 5), 2 * on_ceiling]
 
         distances = np.abs(np.array([*map(place, targets)])[:, None] - np.array([*map(place, self.targets)]))
         nearest = distances.sum(axis=2).argmin(axis=1)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.history import Floats
+from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.model.markov import Chain
 from edge.nowcast.model.thresholds import Thresholds
 from exporter.dataset.cases import Cases, folds
@@ -13,12 +14,23 @@ _NEIGHBOUR_DECAY = 2.5
 
 
 def holds_in_state(thresholds: Thresholds) -> NDArray[np.bool_]:
-    """[event, state]: whether the event is among those that hold. The commonest are the first to."""
-    commoner = [
-        (thresholds.subjects[index + 1 :] == subject).sum()
-        for index, subject in enumerate(thresholds.subjects)
-    ]
-    return np.asarray(np.arange(len(thresholds) + 1) > np.array(commoner)[:, None])
+    return thresholds.holds_in_state()
+
+
+def translated_chain(manifest: Manifest, thresholds: Thresholds, leads_min: tuple[int, ...]) -> Floats:
+    """A bundle's chain as [event, lead, state] for other thresholds; NaN for the targets that it lacks."""
+    chain = np.full((len(thresholds), len(leads_min), thresholds.state_count), np.nan)
+    theirs = Thresholds(target.event for target in manifest.targets)
+    shared = np.isin(thresholds.names, theirs.names) & ~thresholds.joined
+    holds = thresholds.holds_in_state()
+    for target in manifest.targets:
+        if target.event in thresholds.names and target.lead_min in leads_min:
+            event = thresholds.names.index(target.event)
+            states = holds[shared & (thresholds.subjects == thresholds.subjects[event])].sum(axis=0)
+            if thresholds.joined[event]:
+                states = np.arange(thresholds.state_count)
+            chain[event, leads_min.index(target.lead_min)] = np.take(target.chain, states, mode="clip")
+    return chain
 
 
 def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
@@ -28,14 +40,14 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
     """
     thresholds, leads = cases.thresholds, len(cases.leads_min)
     states = thresholds.states(thresholds.present_m(cases.features))
-    steps = np.arange(len(thresholds) + 1)
+    steps = np.arange(thresholds.state_count)
     seen, followed = np.zeros((2, len(thresholds), leads, len(steps)))
     for index, outcome in enumerate(cases.outcomes.T):
         event, lead = divmod(index, leads)
         seen[event, lead] = np.bincount(states[~np.isnan(outcome), event], minlength=len(steps))
         followed[event, lead] = np.bincount(states[outcome == 1, event], minlength=len(steps))
 
-    holds = holds_in_state(thresholds)
+    holds = thresholds.holds_in_state()
     nearness = np.exp(-_NEIGHBOUR_DECAY * np.abs(steps[:, None] - steps)) * (
         holds[:, None] == holds[..., None]
     )

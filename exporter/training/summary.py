@@ -37,13 +37,14 @@ def describe_training(manifest: Manifest) -> str:
 
 
 def describe_skill(manifest: Manifest) -> str:
+    width = max(13, *map(len, manifest.events))
     lines = [
         "Out of fold. Skill is Brier skill over a two-state Markov chain.",
-        f"{'event':<13}{'lead':>5}  {'from':<8}{'yes at':>7}"
+        f"{'event':<{width}}{'lead':>5}  {'from':<8}{'yes at':>7}"
         f"{'events':>8}{'skill':>8}{'CSI':>7}{'persistence':>13}",
     ]
     for target in _published(manifest):
-        line = f"{target.event:<13}{target.lead_min:>5}  {target.source:<8}{target.threshold:>7.2f}"
+        line = f"{target.event:<{width}}{target.lead_min:>5}  {target.source:<8}{target.threshold:>7.2f}"
         if skill := target.skill:
             line += (
                 f"{skill.events:>8}{skill.brier_skill:>8.3f}{skill.csi:>7.3f}{skill.csi_persistence:>13.3f}"
@@ -55,8 +56,9 @@ def describe_skill(manifest: Manifest) -> str:
 
 
 def describe_gate(manifest: Manifest) -> str:
+    width = max(13, *map(len, manifest.events))
     lines = ["The gate settles a case, at the rate measured in training, when:"]
     for target in _published(manifest):
         rule = f"{target.gate} (rate {target.gate.rate:.3%})" if target.gate else "never"
-        lines.append(f"{target.event:<13}{target.lead_min:>5}  {rule}")
+        lines.append(f"{target.event:<{width}}{target.lead_min:>5}  {rule}")
     return "\n".join(lines)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
+from edge.nowcast.model.derivation import USUAL_THRESHOLD
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.gate import GateRule
 from edge.nowcast.model.graphs import probability_of
@@ -16,14 +17,13 @@ from edge.nowcast.model.manifest import TargetModel
 from edge.nowcast.scores import brier_score
 from exporter.dataset.cases import Cases
 from exporter.training import calibration
-from exporter.training.chain_fitting import fit_chain, out_of_fold_chain
-from exporter.training.gate_fitting import MOST_LOST, learn_rule, measure_rule
+from exporter.training.chain_fitting import fit_chain, out_of_fold_chain, translated_chain
+from exporter.training.gate_fitting import MOST_LOST, for_event, learn_rule, measure_rule
 from exporter.training.pretrained import Starter
 
 GateChoice = GateRule | Literal["learned", "none"]
 
 _FEWEST_EVENT_DAYS = 12  # with fewer, a target's own scores are mostly chance
-_USUAL_THRESHOLD = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def decide_targets(
     validation: CrossValidation, events: Collection[str], gate: GateChoice
 ) -> tuple[TargetModel, ...]:
     cases, starter = validation.cases, validation.starter
-    prior = starter.chain(cases.thresholds, cases.leads_min) if starter else None
+    prior = translated_chain(starter.manifest, cases.thresholds, cases.leads_min) if starter else None
     chain = fit_chain(cases, prior).reshape(len(cases.targets), -1)
     chain_scores = out_of_fold_chain(cases, prior)
     starter_targets = starter.targets if starter else {}
@@ -49,7 +49,7 @@ def decide_targets(
             *key,
             "chain",
             tuple(chain[index].tolist()),
-            threshold=pretrained.threshold if pretrained else _USUAL_THRESHOLD,
+            threshold=pretrained.threshold if pretrained else USUAL_THRESHOLD,
         )
         if not np.isnan(outcome).all():
             target = _calibrated(target, validation, index, chain_scores[:, index])
@@ -103,7 +103,7 @@ def choose_rule(
     if choice == "none":
         return None
     if isinstance(choice, GateRule):
-        return measure_rule(choice, features, outcome)[0]
+        return measure_rule(for_event(choice, event), features, outcome)[0]
     if rule := learn_rule(event, features, outcome):
         return measure_rule(rule, features, outcome)[0]
     if starter and starter.gate and measure_rule(starter.gate, features, outcome)[1] < MOST_LOST:

@@ -9,13 +9,14 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
+from edge.nowcast.events import LVP_EVENTS, event_parts, involves
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats
 from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster, Predictions
 from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
-from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
-from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases, folds
+from edge.nowcast.model.thresholds import CEILING_THRESHOLDS, STANDARD_THRESHOLDS, Thresholds
+from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases, folds, has_ceilings
 from exporter.dataset.resolution import describe
 from exporter.methods.blend.method import BLEND, network_model
 from exporter.methods.method import Method, Model, Task, reference_scorer
@@ -70,16 +71,23 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     """The nowcast alone, for those who score it and need no outlook."""
     recipe = recipe or Recipe()
     method = recipe.method
-    events = Thresholds(recipe.events or method.events).names
+    with_lvp = method.learns_ceiling and has_ceilings(site.history)
+    events = Thresholds(recipe.events or (*method.events, *(LVP_EVENTS if with_lvp else ()))).names
     leads_min = tuple(sorted(set(recipe.leads_min or method.leads_min)))
     _check_request(events, leads_min)
     resolution = describe(site.history, recipe.basis)
-    cases = build_cases(site, resolution, Thresholds((*STANDARD_THRESHOLDS, *events)), leads_min)
+    thresholds = Thresholds((*STANDARD_THRESHOLDS, *(CEILING_THRESHOLDS if with_lvp else ()), *events))
+    cases = build_cases(site, resolution, thresholds, leads_min)
     _check_enough(site, cases, events)
 
     starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
     own_leads_min = cases.observed_leads_min
-    asked = tuple((event, lead_min) for event in events for lead_min in own_leads_min)
+    learnable = [
+        event
+        for event in events
+        if method.learns_ceiling or (len(event_parts(event)) == 1 and not involves(event, "ceiling"))
+    ]
+    asked = tuple((event, lead_min) for event in learnable for lead_min in own_leads_min)
     settings = {**method.settings, **recipe.settings}
     task = Task(cases, asked, recipe.seed, settings, starter.network if starter else None)
     models, scores = _cross_fit(method, task) if asked else ([], np.full(cases.outcomes.shape, np.nan))
@@ -136,9 +144,13 @@ def _check_enough(site: SiteHistory, cases: Cases, events: Sequence[str]) -> Non
             f"training needs at least {_FEWEST_CASES} observations 10 minutes or more apart, and there are "
             f"{len(cases)}: give a longer archive, or use the starter model"
         )
-    if any(event.startswith("rvr") for event in events) and np.isnan(site.history.column("rvr_m")).all():
+    if any(involves(event, "rvr") for event in events) and np.isnan(site.history.column("rvr_m")).all():
         raise UserError(
             "the archive has no RVR: give one with an rvr_m column, or ask for events on visibility"
+        )
+    if any(involves(event, "ceiling") for event in events) and not has_ceilings(site.history):
+        raise UserError(
+            "the archive has no ceilings: give one with a ceiling_m column, or ask for events on visibility"
         )
 
 

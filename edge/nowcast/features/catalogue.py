@@ -20,7 +20,7 @@ class Feature(NamedTuple):
 # The past is sampled at these lags whatever the cadence, so that hourly and minute rows agree.
 MINUTE_LAGS = (0, 5, 10, 20, 30, 40, 50)
 HOUR_LAGS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 24)
-SUN_LEADS_MIN = (0, 60, 180, 360)
+SUN_LEADS_MIN = (0, 60, 180, 360, 720)
 STEPS = (1, 2, 3, 4)
 
 # (series, minutes): the value now less the value then.
@@ -105,10 +105,15 @@ REPORTING_STEPS_M = (200, 301, 550, 1000, 2000, 5000, 10_000)
 DERIVED = [
     Feature("visibility_m", "visibility"),  # as observed, neither rounded nor capped
     Feature("rvr_m", "rvr"),
+    Feature("ceiling_m", "cloud"),  # as observed, and 10,000 m for none
     Feature("latest_visibility_m", "visibility"),  # the same, but lower if the last minute was
     Feature("lowest_visibility_m", "visibility"),  # by any instrument, the last minute's value included
     Feature("visibility_fall", "visibility"),  # log of the last hour's highest over the latest
     Feature("visibility_unrest", "visibility", 50, fine=True),  # mean size of the 10-minute changes
+    Feature("minimum_shortfall", "minimum"),  # log of the prevailing visibility over the reported minimum
+    Feature("minimum_under_1000m", "minimum"),
+    Feature("minimum_upwind", "minimum"),  # 1 if the wind blows from it, and -1 if towards it
+    Feature("log_minimum_visibility_min_60min", "minimum", 60),
     Feature("gust_excess_ms", "wind"),
     Feature("wind_sine", "vane"),
     Feature("wind_cosine", "vane"),

@@ -10,6 +10,7 @@ from edge.nowcast.features.resolution import (
     SERIES,
     ObservationResolution,
     Singles,
+    known_ceiling_m,
     latest_visibility_m,
     present,
     runway_range_m,
@@ -133,7 +134,9 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
     hourly = _hourly_windows(samples)
     warmest_c, mean_c, lowest_dewpoint_c = hourly[-len(_DAY) :]
     visibility = column(resolution.basis)
-    lowest = np.fmin(np.fmin(column("mor_1min_m"), column("camera_minimum_m")), visibility)
+    minimum = column("minimum_visibility_m")
+    lowest = np.fmin.reduce((column("mor_1min_m"), column("camera_minimum_m"), minimum, visibility))
+    from_minimum = np.radians(column("minimum_visibility_direction_deg") - column("wind_direction_deg"))
     lowest[np.isnan(visibility)] = np.nan
     highest = np.fmax.reduce(samples[_LAST_HOUR, _SERIES["log_far_visibility"]])
     latest = latest_visibility_m(visibility, column("mor_m"), column("mor_1min_m"))
@@ -146,10 +149,15 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
     derived = (
         visibility,
         runway_range_m(column("rvr_m"), visibility),
+        known_ceiling_m(column("ceiling_m"), column("cloud_oktas")),
         latest,
         lowest,
         highest - now["log_far_visibility"],
         np.abs(recent[1:] - recent[:-1]).sum(0, dtype=np.float64) / (len(recent) - 1),
+        np.maximum(now["log_visibility"] - now["log_minimum_visibility"], 0),
+        np.where(np.isnan(minimum), np.nan, minimum < 1000),
+        np.cos(from_minimum),
+        np.fmin.reduce(samples[_LAST_HOUR, _SERIES["log_minimum_visibility"]]),
         np.where(gust_excess_ms >= _REPORTED_GUST_MS, gust_excess_ms, np.nan),
         -now["wind_east_ms"] / speed,
         -now["wind_north_ms"] / speed,

@@ -17,7 +17,7 @@ Singles = NDArray[np.float32]
 CLEAR_M = 10_000  # where reports stop, so the most that every archive can tell apart
 DENSEST_M = 40
 _RVR_REPORTED_BELOW_M = 1500
-_RVR_TOP_M = 2000
+RVR_TOP_M = 2000
 _NO_CLOUD_M = 6000
 
 
@@ -51,6 +51,7 @@ SERIES = {
     "log_reported_visibility": "visibility",
     "log_rvr": "rvr",
     "log_camera_minimum": "camera",
+    "log_minimum_visibility": "minimum",  # the lowest by direction, known only while an observer reports it
     "temperature_c": "humidity",
     "dewpoint_c": "humidity",
     "spread_c": "humidity",
@@ -74,7 +75,12 @@ SERIES = {
 def runway_range_m(rvr_m: Floats, visibility_m: Floats) -> Floats:
     """RVR, which reports leave out while the visibility is good: it is then above its range."""
     above_range = np.isnan(rvr_m) & (visibility_m >= _RVR_REPORTED_BELOW_M)
-    return np.where(above_range, np.maximum(visibility_m, _RVR_TOP_M), rvr_m)
+    return np.where(above_range, np.maximum(visibility_m, RVR_TOP_M), rvr_m)
+
+
+def known_ceiling_m(ceiling_m: Floats, cloud_oktas: Floats) -> Floats:
+    """The ceiling, with CLEAR_M for none. Little cloud makes no ceiling, whatever its height."""
+    return np.where(np.isnan(ceiling_m) & (cloud_oktas <= 4), CLEAR_M, np.minimum(ceiling_m, CLEAR_M))
 
 
 def latest_visibility_m(visibility_m: Floats, mor_m: Floats, mor_1min_m: Floats) -> Floats:
@@ -108,8 +114,9 @@ def present(history: History, rows: NDArray[np.intp], resolution: ObservationRes
         log_far,
         _log_within(column("mor_m"), DENSEST_M, resolution.cap_m),
         _log_within(column("visibility_m"), DENSEST_M, resolution.cap_m),
-        _log_within(runway_range_m(column("rvr_m"), visibility), DENSEST_M, _RVR_TOP_M),
+        _log_within(runway_range_m(column("rvr_m"), visibility), DENSEST_M, RVR_TOP_M),
         _log_within(column("camera_minimum_m"), DENSEST_M, 5000),
+        _log_within(column("minimum_visibility_m"), DENSEST_M, 5000),
         temperature,
         dewpoint,
         spread,

@@ -1,22 +1,26 @@
 """From features and the graphs' scores to forecasts: chain, calibration, gate, order and ranges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.nowcast.events import implies
 from edge.nowcast.features.resolution import Singles
+from edge.nowcast.forecasts import DECIDERS as DECIDERS
+from edge.nowcast.forecasts import FALLBACK as FALLBACK
+from edge.nowcast.forecasts import MODEL as MODEL
+from edge.nowcast.forecasts import RULE as RULE
+from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, Times
+from edge.nowcast.model.derivation import Chances, DerivationSource, DerivedEvent
 from edge.nowcast.model.gate import Gate
 from edge.nowcast.model.graphs import probability_of
 from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.model.markov import Chain
-from edge.nowcast.model.thresholds import Thresholds
-
-DECIDERS: tuple[Literal["rule", "model", "fallback"], ...] = ("rule", "model", "fallback")
-RULE, MODEL, FALLBACK = range(3)
+from edge.nowcast.model.rvr_limits import Lighting
+from edge.nowcast.model.thresholds import PRESENT_COLUMNS, Thresholds
 
 # From features, and the [row, target] that the gate has settled, to the graphs' [row, target] log-odds.
 Score = Callable[[Singles, NDArray[np.bool_]], Floats]
@@ -35,22 +39,87 @@ class Predictions:
 
 
 class Forecaster:
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
-        self._all_events = Thresholds(target.event for target in manifest.targets)
-        self._published_events = Thresholds(manifest.events)
-        self._published = np.array([self._all_events.names.index(event) for event in manifest.events])
-        self._shape = shape = len(self._all_events), len(manifest.leads_min)
-        self._chain = Chain(self._all_events, [target.chain for target in manifest.targets])
-        self._gate = Gate([target.gate for target in manifest.targets])
-        self._calibration = np.array([target.calibration for target in manifest.targets]).T.reshape(3, *shape)
-        self._decision_thresholds = np.array([target.threshold for target in manifest.targets]).reshape(
-            shape
-        )[self._published]
+    """`events` are wanted beside the bundle's own, whose probabilities they never change."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        events: Iterable[str] = (),
+        lighting: Lighting | None = None,
+        basis: Basis | None = None,
+    ) -> None:
+        targets, self._leads_min = manifest.targets, manifest.leads_min
+        self._all_events = every = Thresholds(target.event for target in targets)
+        self._published_events = Thresholds((*manifest.events, *events))
+        self.events = names = self._published_events.names
+        self._shape = shape = len(every), len(self._leads_min)
+        self._chain = Chain(every, [target.chain for target in targets])
+        self._gate = Gate([target.gate for target in targets])
+        self._calibration = np.array([target.calibration for target in targets]).T.reshape(3, *shape)
         self._decider = np.where(self._calibration[0] == 0, FALLBACK, MODEL).astype(np.int8)
+
+        learned = np.reshape([manifest.has_learned(target) for target in targets], shape)
+        thresholds = np.reshape([target.threshold for target in targets], shape)
+        source = DerivationSource(
+            every, self._leads_min, learned, thresholds, basis or manifest.basis, lighting or Lighting()
+        )
+        self._places = np.array([every.names.index(name) if name in every.names else 0 for name in names])
+        self._unlearned = ~learned[self._places] | np.array([[name not in every.names] for name in names])
+        self._decision_thresholds = thresholds[self._places]
+        self._derived = {
+            index: DerivedEvent(name, source)
+            for index, name in enumerate(names)
+            if self._unlearned[index].any() or self._published_events.joined[index]
+        }
+        for index, derived in self._derived.items():
+            np.copyto(self._decision_thresholds[index], derived.threshold, where=self._unlearned[index])
+        self._own_events = Thresholds(manifest.events)
+        self._own = np.array([names.index(name) for name in manifest.events])
+        self._commoner = [
+            (index, commoner)
+            for index, name in enumerate(names)
+            if name not in manifest.events
+            and (commoner := [own for own in self._own if implies(name, names[own])])
+        ]
 
     def __call__(self, time_s: Times, features: Singles, score: Score | None) -> Predictions:
         """Without a way to score, the chain alone decides."""
+        every = self._chances(features, score)
+        ordered = Chances(self._all_events.in_order(every.probability), every.decided_by)
+        probability, decided_by = every.probability[:, self._places], every.decided_by[:, self._places]
+        unknown = np.isnan(self._published_events.present_m(features))[:, :, None]
+        for index, derived in self._derived.items():
+            if (wanted := self._unlearned[index] | unknown[:, index]).any():
+                chances = derived(features, ordered)
+                # With a part unknown, the other parts can say yes, but never no.
+                unsure = unknown[:, index] & (chances.probability < self._decision_thresholds[index])
+                np.copyto(probability[:, index], np.where(unsure, np.nan, chances.probability), where=wanted)
+                np.copyto(decided_by[:, index], chances.decided_by, where=wanted)
+
+        probability = self._in_order(probability).round(6)
+        # Each event has its own threshold, but to predict dense fog is to predict fog.
+        said_yes = np.where(np.isnan(probability), np.nan, probability >= self._decision_thresholds)
+        return Predictions(
+            time_s,
+            self.events,
+            self._leads_min,
+            probability,
+            self._published_events.in_order(said_yes) > 0,
+            decided_by,
+            self._decision_thresholds,
+            self._all_events.quantiles_m(ordered.probability),
+        )
+
+    def _in_order(self, probability: Floats) -> Floats:
+        if len(self._own) < len(self.events):
+            probability[:, self._own] = self._own_events.in_order(probability[:, self._own])
+            for index, commoner in self._commoner:
+                most = np.fmin.reduce(probability[:, commoner], axis=1)
+                np.copyto(probability[:, index], most, where=most < probability[:, index])
+        return self._published_events.in_order(probability)
+
+    def _chances(self, features: Singles, score: Score | None) -> Chances:
+        """For every event in the bundle, published or not."""
         present_m = self._all_events.present_m(features)
         chain = self._chain.log_odds(present_m)
         if score is None:
@@ -64,17 +133,6 @@ class Forecaster:
             probability = probability_of(np.where(broken, chain, calibrated))
             probability = np.where(settled, self._gate.rates.reshape(self._shape), probability)
             decided_by = np.where(settled, RULE, np.where(broken, FALLBACK, self._decider))
-        probability[np.isnan(present_m)] = np.nan
-
-        published = self._published_events.in_order(probability[:, self._published]).round(6)
-        return Predictions(
-            time_s,
-            self._manifest.events,
-            self._manifest.leads_min,
-            published,
-            # Each event has its own threshold, but to predict dense fog is to predict fog.
-            self._published_events.in_order((published >= self._decision_thresholds).astype(np.float64)) > 0,
-            decided_by[:, self._published],
-            self._decision_thresholds,
-            self._all_events.quantiles_m(self._all_events.in_order(probability)),
-        )
+        # Every forecast leans on the visibility, which is the first subject.
+        probability[np.isnan(present_m + features[:, PRESENT_COLUMNS[:1]])] = np.nan
+        return Chances(probability, decided_by)

@@ -4,13 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from edge.met.earth import distance_km
 from edge.nowcast.features.resolution import ObservationResolution
 from edge.nowcast.forecasts import Basis
-from edge.nowcast.inputs import InputGroup
+from edge.nowcast.inputs import MAX_NEIGHBOURS, InputGroup
 from edge.nowcast.model.gate import GateRule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STORED_NAMES = {"targets": "cells", "resolution": "presentation"}  # as the bundle format spells them
+_NEAR_KM = 100
 MAX_EVENTS = 24
 MAX_LEADS = 24
 MAX_LEAD_MIN = 1440
@@ -32,8 +34,8 @@ class Source(Struct, frozen=True):
     through_starter: bool = False
 
     def is_near(self, latitude: float, longitude: float) -> bool:
-        """Within a degree: the same site, however roughly placed, or one that shares its weather."""
-        return abs(latitude - self.latitude) <= 1 and abs((longitude - self.longitude + 180) % 360 - 180) <= 1
+        """The same site, however roughly placed, or one that shares its weather."""
+        return distance_km(self.latitude, self.longitude, latitude, longitude) <= _NEAR_KM
 
 
 class Graph(Struct, frozen=True, rename=STORED_NAMES):
@@ -84,12 +86,17 @@ class Manifest(Struct, frozen=True, kw_only=True, rename=STORED_NAMES):
     targets: tuple[TargetModel, ...]  # every threshold at each lead, also those that are not among the events
     graphs: tuple[Graph, ...] = ()
     input_groups: tuple[InputGroup, ...] = ("site",)  # the model is given no others
+    neighbours: Annotated[tuple[str, ...], Meta(max_length=MAX_NEIGHBOURS)] = ()  # in the features' order
     settings: dict[str, str] = {}  # the method's, for the record
     checksums: dict[str, str] = {}  # SHA-256 of every other member
 
     @property
     def basis(self) -> Basis:
         return self.resolution.basis
+
+    def has_learned(self, target: TargetModel) -> bool:
+        """False where neither the site nor the starter had observations that far apart."""
+        return target.source != "chain" or target.lead_min in self.own_leads_min
 
     def sources_overlapping(
         self, latitude: float, longitude: float, from_s: float, until_s: float

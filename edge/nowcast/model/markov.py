@@ -14,7 +14,7 @@ class Chain:
         """`frequencies` runs over event, lead and state."""
         self._thresholds = thresholds
         self._events = np.arange(len(thresholds))
-        by_state = np.reshape(frequencies, (len(thresholds), -1, len(thresholds) + 1))
+        by_state = np.reshape(frequencies, (len(thresholds), -1, thresholds.state_count))
         self._log_odds = log_odds(by_state).transpose(0, 2, 1)
 
     def log_odds(self, present_m: Singles) -> Floats:

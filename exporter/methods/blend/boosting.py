@@ -6,7 +6,7 @@ import numpy as np
 from onnx import ModelProto
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from edge.nowcast.events import parse_event
+from edge.nowcast.events import event_parts
 from edge.nowcast.features.catalogue import SUN_ELEVATIONS, SUN_LEADS_MIN
 from edge.nowcast.features.resolution import Singles
 from exporter.dataset.cases import Cases
@@ -16,7 +16,7 @@ from exporter.methods.method import Model, Target
 
 # A third of the features, which forecasts as well as all of them and fits three times as fast.
 TREE_PREDICTORS = (
-    *("log_visibility", "log_far_visibility", "log_rvr", "log_camera_minimum"),
+    *("log_visibility", "log_far_visibility", "log_rvr", "log_camera_minimum", "minimum_shortfall"),
     *("log_camera_minimum_lag_5min", "log_camera_minimum_lag_10min", "temperature_c", "spread_c"),
     *("humidity_pct", "wind_speed_ms", "wind_east_ms", "wind_north_ms", "pressure_hpa", "log_ceiling"),
     *("log_cloud_base", "cloud_oktas", "log_precipitation", "solar_w_m2", "weather_fog_nearby"),
@@ -34,29 +34,25 @@ TREE_PREDICTORS = (
 _EXAMPLES = 50_000
 _OUTAGES = 0.1
 _BINS = 31
-_SUBJECT_FEATURES = {"vis": "log_visibility", "rvr": "log_rvr"}
+_SUBJECT_FEATURES = {"vis": "log_visibility", "rvr": "log_rvr", "ceiling": "log_ceiling"}
 
 
 class _Stacking:
-    """A target's inputs are `features[columns] * factor + offset`: the features and five terms of its own."""
+    """A target's inputs are `features[columns] * factor + offset`: the features and some terms of its own."""
 
     def __init__(self, features: Sequence[str], targets: Sequence[Target]) -> None:
-        subjects = [_SUBJECT_FEATURES[parse_event(event).subject] for event, _ in targets]
-        self.features = tuple(dict.fromkeys(("log_visibility", *features, *subjects, *SUN_ELEVATIONS)))
+        self.features = tuple(dict.fromkeys((*_SUBJECT_FEATURES.values(), *features, *SUN_ELEVATIONS)))
         terms = []
-        for (name, lead_min), subject in zip(targets, subjects, strict=True):
-            log_threshold = np.log(parse_event(name).threshold_m)
+        for name, lead_min in targets:
             sun = SUN_ELEVATIONS[np.abs(np.array(SUN_LEADS_MIN) - lead_min).argmin()]
-            terms.append(
-                [
-                    *((self.features.index(feature), 1, 0) for feature in features),
-                    (self.features.index(sun), 1, 0),
-                    (0, 0, lead_min),
-                    (0, 0, subject == "log_rvr"),
-                    (0, 0, log_threshold),
-                    (self.features.index(subject), -1, log_threshold),
-                ]
-            )
+            own: list[tuple[int, float, float]] = [(self.features.index(f), 1, 0) for f in (*features, sun)]
+            own.append((0, 0, lead_min))
+            limits_m = {part.subject: part.threshold_m for part in event_parts(name)}
+            for subject, feature in _SUBJECT_FEATURES.items():
+                # The limit, and the margin to it. A subject that is no part of the event is far from it.
+                limit, present = np.log(limits_m.get(subject, 1)), self.features.index(feature)
+                own += [(0, 0, limit), (present, -1, limit) if subject in limits_m else (0, 0, -10)]
+            terms.append(own)
         columns, self.factor, self.offset = np.array(terms, np.float32).transpose(2, 0, 1)
         self.columns = columns.astype(np.int64)
         self.width = self.columns.shape[1]

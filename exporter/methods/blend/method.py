@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from edge.nowcast.events import parse_event
 from edge.nowcast.features.catalogue import FEATURES
 from exporter.dataset.cases import Cases
 from exporter.methods.blend.boosting import TREE_PREDICTORS, fit_boosted
-from exporter.methods.blend.network_fitting import Schedule, TrainingSet, network_template, transfer_weights
+from exporter.methods.blend.network_fitting import (
+    Schedule,
+    TrainingSet,
+    is_common,
+    network_template,
+    transfer_weights,
+)
 from exporter.methods.method import Method, Model, Task
 from exporter.methods.network import Network, average, ensemble_members
 
@@ -16,14 +21,13 @@ PREDICTORS = tuple(
     for feature in FEATURES
     if "_step_" not in feature.name
     and not feature.name.startswith(("log_mor", "log_reported"))
-    and not feature.name.endswith(("visibility_m", "rvr_m", "visibility_fall", "barometer_hpa"))
+    and not feature.name.endswith(("visibility_m", "rvr_m", "ceiling_m", "visibility_fall", "barometer_hpa"))
 )
 _STEPS = 320  # for a fold of _TYPICAL_CASES
 _TYPICAL_CASES = 15_000
 _AMPLE_FOG_DAYS = 40
 _FEWEST_FOG_DAYS_FOR_TREES = 15
 _FEWEST_EVENTS_FOR_TREES = 100
-_TREES_UP_TO_M = 2000  # commoner events have cases enough for the networks alone
 _TREE_WEIGHT = 0.35  # beside 1 for the networks
 
 
@@ -67,7 +71,8 @@ def _fit(task: Task) -> list[Model]:
     days = _fog_days(cases)
     site_weight = min(days / _AMPLE_FOG_DAYS, 1)
     models = [network_model(_fit_networks(task, site_weight, rng))]
-    rare = [target for target in task.targets if parse_event(target[0]).threshold_m <= _TREES_UP_TO_M]
+    # Commoner events have cases enough for the networks alone.
+    rare = [target for target in task.targets if not is_common(target[0])]
     if days >= _FEWEST_FOG_DAYS_FOR_TREES and np.nansum(cases.outcomes_of(rare)) >= _FEWEST_EVENTS_FOR_TREES:
         features = [name for name in TREE_PREDICTORS if name in cases.observed_features]
         models.append(fit_boosted(cases, features, task.targets, rare, _TREE_WEIGHT * site_weight, rng))
@@ -79,4 +84,5 @@ BLEND = Method(
     _fit,
     averages_folds=True,
     nearly_calibrated=True,
+    learns_ceiling=True,
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.events import parse_event
+from edge.nowcast.events import event_parts
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
@@ -16,14 +16,13 @@ from exporter.dataset.outages import outage_masks
 from exporter.methods.adam import Adam
 from exporter.methods.network import UNITS, Network
 
-_BATCH = 256
 _WARM_UP_STEPS = 30
-_PATTERNS = 2048  # dropout masks are drawn once and reused, since drawing them costs more than a step
+_PATTERNS = 4096  # dropout masks are drawn once and reused, since drawing them costs more than a step
 _SAMPLE = 8000
 _MOST_CASES = 100_000
 _FEATURE_DROPOUT = 0.1
 _NEW_INPUT_RATE_FACTOR = 6  # inputs that the starter lacks, such as wind direction, start from zero
-_COMMON_ABOVE_M = 2000
+_COMMON_ABOVE_M = {"vis": 2000, "rvr": 2000, "ceiling": 200}
 _COMMON_WEIGHT = 0.3  # or haze, which is most of the loss, would take most of the units
 # Forecasting the air as well is an auxiliary task: it trains the hidden layer on hours without fog too.
 _AIR_WEIGHT = 0.1
@@ -38,10 +37,15 @@ class Schedule:
     weight_decay: float
     dropout: float
     outages: float  # the share of cases shown with instruments or history missing
+    batch: int = 256
 
     def learning_rate_at(self, step: int) -> float:
         """It warms up and then falls to zero. Steps count from 0."""
         return self.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / self.steps)
+
+
+def is_common(event: str) -> bool:
+    return any(part.threshold_m > _COMMON_ABOVE_M[part.subject] for part in event_parts(event))
 
 
 def network_template(
@@ -52,7 +56,7 @@ def network_template(
     pretrained: Network | None = None,
 ) -> Network:
     """No units yet, only the scaling: that of `pretrained` for its features, else from the cases."""
-    names = tuple(dict.fromkeys((*PRESENT, *(pretrained.features if pretrained else ()), *features)))
+    names = tuple(dict.fromkeys((*(pretrained.features if pretrained else ()), *PRESENT, *features)))
     chance = cases.interest / cases.interest.sum()
     sample = np.ma.masked_invalid(cases.rows(rng.choice(len(cases), _SAMPLE, p=chance)).columns(names))
     centre = sample.mean(0).filled(0).astype(np.float32)
@@ -80,7 +84,12 @@ class TrainingSet:
     """Cases as a network's inputs and outcomes. Those near fog are drawn more often and weigh less."""
 
     def __init__(
-        self, template: Network, cases: Cases, rng: np.random.Generator, site_weights: Floats | None = None
+        self,
+        template: Network,
+        cases: Cases,
+        rng: np.random.Generator,
+        site_weights: Floats | None = None,
+        most_cases: int = _MOST_CASES,
     ) -> None:
         self._template, self._rng = template, rng
         chance = cases.interest * (1 if site_weights is None else site_weights)
@@ -88,10 +97,10 @@ class TrainingSet:
         self._used = self._inputs_to_learn(set(cases.observed_features))
         weight = 1 / cases.interest
         weight /= weight @ self._chance
-        if len(cases) > _MOST_CASES:
-            drawn = np.sort(rng.choice(len(cases), _MOST_CASES, p=self._chance))
+        if len(cases) > most_cases:
+            drawn = np.sort(rng.choice(len(cases), most_cases, p=self._chance))
             cases, weight = cases.rows(drawn), weight[drawn]
-            self._chance = np.full(_MOST_CASES, 1 / _MOST_CASES)
+            self._chance = np.full(most_cases, 1 / most_cases)
 
         features = cases.columns(template.features)
         self._inputs = template.inputs(features).take(self._used, axis=1)
@@ -100,7 +109,7 @@ class TrainingSet:
         air = ((cases.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(cases), -1)
         observed = np.hstack((cases.outcomes_of(template.targets), air))
         self._weights = (np.isfinite(observed) * weight[:, None]).astype(np.float32)
-        common = [parse_event(event).threshold_m > _COMMON_ABOVE_M for event, _ in template.targets]
+        common = [is_common(event) for event, _ in template.targets]
         self._weights *= np.r_[np.where(common, _COMMON_WEIGHT, 1), np.full(air.shape[1], _AIR_WEIGHT)]
         self._observed = np.nan_to_num(observed)
 
@@ -112,7 +121,7 @@ class TrainingSet:
             if name in observed and name not in PRESENT:
                 feature = FEATURES[FEATURE_INDEX[name]]
                 values.append(index)
-                depth = feature.memory_min if feature.instrument == "visibility" else 0
+                depth = feature.memory_min if feature.instrument in ("visibility", "minimum") else 0
                 flags.setdefault((feature.instrument, depth), len(self._template.features) + index)
         return np.array([*values, *flags.values()], np.intp)
 
@@ -134,7 +143,7 @@ class TrainingSet:
         )
 
     def fit(self, start: Network, schedule: Schedule) -> Network:
-        rng, targets = self._rng, len(start.targets)
+        rng, targets, batch = self._rng, len(start.targets), schedule.batch
         air = self._observed.shape[1] - targets
         layers = [
             start.hidden_weights[self._used],
@@ -151,11 +160,11 @@ class TrainingSet:
         kept = rng.random((_PATTERNS, len(hidden_bias))) >= schedule.dropout
         unit_masks = (kept / (1 - schedule.dropout)).astype(np.float32)
 
-        for step, rows in enumerate(rng.choice(len(self._chance), (schedule.steps, _BATCH), p=self._chance)):
-            first_input, first_unit = rng.integers(_PATTERNS - _BATCH, size=2)
-            inputs = self._inputs[rows] * input_masks[first_input : first_input + _BATCH]
+        for step, rows in enumerate(rng.choice(len(self._chance), (schedule.steps, batch), p=self._chance)):
+            first_input, first_unit = rng.integers(_PATTERNS - batch, size=2)
+            inputs = self._inputs[rows] * input_masks[first_input : first_input + batch]
             hidden = inputs @ hidden_weights + hidden_bias
-            slope = (hidden > 0) * unit_masks[first_unit : first_unit + _BATCH]
+            slope = (hidden > 0) * unit_masks[first_unit : first_unit + batch]
             hidden *= slope
             outputs = hidden @ output_weights + output_bias
             outputs[:, :targets] = _sigmoid(outputs[:, :targets] + self._baseline[rows])
