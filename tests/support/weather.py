@@ -67,3 +67,11 @@ def with_drifting_fog(days, seed=0):
         if rng.random() < 0.75:  # the others drift past the runway
             mor[arrival : arrival + stay] = 200 * np.exp(0.1 * rng.normal())
     return History(time_s, {"mor_m": mor.round(), "camera_minimum_m": camera})
+
+
+def with_stratus(history, seed=0):
+    """Low cloud that comes and goes by itself, often over good visibility."""
+    lowness = _wander(np.random.default_rng(seed + 100), history.time_s, 8)
+    ceiling = np.where(lowness > -0.2, 30.48 * np.floor(np.exp(2.6 - 2.2 * lowness)), np.inf)
+    cloud = {"ceiling_m": ceiling, "cloud_oktas": np.where(np.isinf(ceiling), 2.0, 8.0)}
+    return History(history.time_s, history.columns | cloud)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edge.met import air
 from edge.nowcast.forecasts import Basis
-from edge.nowcast.history import Floats, History
+from edge.nowcast.history import UNKNOWN_WEATHER, Floats, History
 
 Singles = NDArray[np.float32]
 
@@ -176,6 +176,6 @@ def _moisture(
 
 @lru_cache(maxsize=1024)
 def _weather_flags(text: str | None) -> tuple[float, ...]:
-    if text is None:
+    if text is None or text == UNKNOWN_WEATHER:
         return (np.nan,) * len(_WEATHER_PATTERNS)
     return tuple(float(bool(re.search(pattern, text))) for pattern in _WEATHER_PATTERNS.values())

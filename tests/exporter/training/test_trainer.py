@@ -71,7 +71,7 @@ def logistic(*names, compiled_c=1.0):
 
 def test_an_hourly_archive_takes_its_short_leads_from_the_starter(hourly_training):
     manifest = hourly_training.manifest
-    assert manifest.own_leads_min == (60, 120, 180, 360)
+    assert manifest.own_leads_min == (60, 120, 180, 360, 720)
     assert {
         (target.lead_min, target.source) for target in manifest.targets if target.event == "vis_lt_1000"
     } == {
@@ -133,7 +133,7 @@ def test_skill_is_measured_out_of_fold_and_the_gate_loses_under_one_percent(hour
                 == RULE
             )
             assert (happened & gated).sum() < 0.01 * happened.sum()
-    assert sum(target.skill is not None for target in hourly_training.manifest.targets) == 20
+    assert sum(target.skill is not None for target in hourly_training.manifest.targets) == 25
     assert (forecast.decided_by == RULE).mean() > 0.05
 
 
