@@ -10,10 +10,11 @@ from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.inputs import Guidance
 from edge.nowcast.model.forecaster import Predictions
-from edge.nowcast.scores import Flags
+from edge.nowcast.scores import Flags, Tally
 from exporter.dataset.fog_events import event_metres, longest_step_s
 from exporter.dataset.pairing import Pairing, Rows, pair_with_outcomes, supports_lead
 from exporter.dataset.scoring import DAY_S, solar_days
+from exporter.evaluation.bootstrap import DayBootstrap
 
 _LEAST_PAST_S = 270 * DAY_S
 
@@ -91,6 +92,14 @@ class Hindcast:
 
     def predicted(self, event: str, lead_min: int) -> Flags:
         return self.predictions.predicted[:, *self.target(event, lead_min)]
+
+    def forecast(self, event: str, lead_min: int, pairs: Pairs) -> tuple[Floats, Flags]:
+        return self.probability(event, lead_min)[pairs.rows], self.predicted(event, lead_min)[pairs.rows]
+
+    def tally(self, pairs: Pairs, forecast: tuple[Floats, Flags], bootstrap: DayBootstrap) -> Tally:
+        """Of the days as they were, and then of each resample."""
+        by_day = Tally.count_blocks(pairs.now, *forecast, pairs.observed, self.day[pairs.rows], self.days)
+        return Tally(bootstrap.totals(by_day.sums))
 
     def target(self, event: str, lead_min: int) -> tuple[int, int]:
         return self.predictions.events.index(event), self.predictions.leads_min.index(lead_min)

@@ -72,7 +72,7 @@ def score_target(
         return None
     probability = hindcast.probability(event, lead_min)[pairs.rows]
     forecasts = {
-        "model": (probability, hindcast.predicted(event, lead_min)[pairs.rows]),
+        "model": hindcast.forecast(event, lead_min, pairs),
         "persistence": (pairs.now.astype(float), pairs.now),
         "markov": markov_chain(pairs, past),
         "climatology": climatology(pairs, past),
@@ -109,10 +109,7 @@ def score_target(
 def _score_together(
     hindcast: Hindcast, pairs: Pairs, forecasts: dict[str, tuple[Floats, Flags]], bootstrap: DayBootstrap
 ) -> dict[str, ForecasterScores]:
-    day, tallies = hindcast.day[pairs.rows], {}
-    for name, forecast in forecasts.items():
-        by_day = Tally.count_blocks(pairs.now, *forecast, pairs.observed, day, bootstrap.days)
-        tallies[name] = Tally(bootstrap.totals(by_day.sums))
+    tallies = {name: hindcast.tally(pairs, forecast, bootstrap) for name, forecast in forecasts.items()}
     persistence_csi = tallies["persistence"].forecast.csi
 
     def scores(tally: Tally) -> ForecasterScores:
