@@ -1,4 +1,4 @@
-"""Whether one set of forecasts is really better than another, on the same cases and the same resampled days."""
+"""Whether one set of forecasts is really better than another, on the same cases and resamples."""
 
 from collections.abc import Sequence
 from typing import Literal
