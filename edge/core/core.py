@@ -9,6 +9,8 @@ from edge.clock import Clock, epoch_s
 from edge.config.tables import Config
 from edge.core import inputs
 from edge.core.channel import LEAST_STALE_AFTER_S
+from edge.core.external_inputs import ExternalInputs
+from edge.core.external_payloads import TAF_TOPIC
 from edge.core.feeds import decode_feed
 from edge.core.forecasting import Forecasting
 from edge.core.health import HealthMonitor
@@ -17,7 +19,8 @@ from edge.core.lifetimes import MINUTELY_LIFETIME_S, sweep_lifetime_s
 from edge.core.model import STILL_LOADING, LoadedModel
 from edge.core.observer import Observer
 from edge.core.payloads import CameraPayload, Message, Status
-from edge.nowcast.alerts.tracker import CameraEvidence
+from edge.core.surroundings import surroundings
+from edge.met.runways import Aviation
 from edge.nowcast.history import History
 from firmware_io.readings import Reading, Rejected
 from firmware_io.serial.line import Line
@@ -40,9 +43,13 @@ class Core:
         self._minute_s = _next_minute_s(now_s)
         self._first_minute = True
         self._has_observed = False
+        self._aviation: Aviation | None = None  # as last published
         self._observer = Observer(config, now_s, clock.simulated)
         self._history = HistoryBuffer()
-        self._forecasting = Forecasting(config, clock.simulated, model)
+        self._external = ExternalInputs(
+            config.site.icao, config.neighbour, config.collect.guidance_model is not None, now_s
+        )
+        self._forecasting = Forecasting(config, clock.simulated, model, self._external)
         self._health = HealthMonitor(self._observer.sources, now_s, started.clock_trusted)
         self._feeds = {feed.name: feed for feed in config.feed}
         self._lines: dict[str, Line] = {}
@@ -53,12 +60,13 @@ class Core:
                 self._lines[sensor.name] = line
                 self._line_mates[sensor.name] = [mate.name for mate in sensors]
                 self._observer.sources[sensor.name].explain_silence = line.trouble
-        self._bands: tuple[int, ...] = ()  # where the visibility lay among the thresholds at the last nowcast
+        self._bands: tuple[object, ...] = ()  # what the last nowcast was issued for
         history = unpack_history(started)
         self._history.restore(history)
         self._observer.restore(history, now_s)
         self._observer.follow_sun(now_s, started.clock_trusted)
-        self._forecasting.restore(started.state)
+        self._external.restore(started.state)
+        self._forecasting.restore(started.state, history)
 
     @property
     def next_due_s(self) -> float:
@@ -67,12 +75,13 @@ class Core:
 
     def state(self, with_skill: bool) -> dict[str, bytes]:
         """What the next start is to be given back."""
-        return self._forecasting.state(with_skill)
+        return self._forecasting.state(with_skill) | self._external.state(always=with_skill)
 
     def announce(self) -> Iterator[Output]:
         """Replace whatever an earlier run left on the broker with what is known now."""
         yield self._status()
         yield from self._nowcast()
+        yield from self._taf()
         yield from self._report_health(always=True)
 
     def use(self, model: LoadedModel) -> Iterator[Output]:
@@ -126,8 +135,10 @@ class Core:
                 self._health.accept_sweep(item)
                 stamp = self._forecasting.stamp(time_s, lifetime_s)
                 yield Message("camera", CameraPayload(**asdict(item.sweep), **stamp))
-                if self._nearby_fog():
-                    yield from self._nowcast()
+                yield from self._nowcast()
+            case inputs.ExternalMessage():
+                if self._external.accept(item.topic, item.payload, time_s) and item.topic == TAF_TOPIC:
+                    yield from self._taf()
             case inputs.PartChanged():
                 self._health.parts[item.part] = item.problem
             case inputs.DiskMeasured():
@@ -142,14 +153,14 @@ class Core:
         elif self._observer.accept(name, measured_s, result):
             if measured_s < time_s:  # it may have gone stale on its way
                 self._observer.expire(time_s)
-            yield Message("observation", self._observer.observation(time_s))
+            yield self._observation(time_s)
             self._has_observed = True
             if self._current_bands() != self._bands:
                 yield from self._nowcast()
 
     def _withdraw(self) -> Iterator[Output]:
         self._observer.expire(self._now_s)
-        yield Message("observation", self._observer.observation(self._now_s))
+        yield self._observation(self._now_s)
         self._has_observed = True
         if self._current_bands() != self._bands:
             yield from self._nowcast()
@@ -162,46 +173,47 @@ class Core:
         observer.follow_sun(now_s, self._health.clock_trusted)
         observer.expire(now_s)
         if went_stale or not (observer.mor(now_s) or self._awaits_first_frame()):
-            yield Message("observation", observer.observation(now_s))
+            yield self._observation(now_s)
         row = observer.row(now_s)
         history = self._history.ending_with(row)
         yield from self._issue(history)
         yield from self._forecasting.summaries(now_s, history, self._health.clock_trusted, self._first_minute)
         self._first_minute = False
+        if now_s % 3600 == 0:
+            yield from self._taf()
+        self._health.parts |= self._external.problems(now_s)
         yield from self._report_health(always=True)
         yield self._status()
         yield row
+
+    def _observation(self, time_s: float) -> Message:
+        observation = self._observer.observation(time_s)
+        self._aviation = observation.aviation
+        return Message("observation", observation)
+
+    def _taf(self) -> Iterator[Output]:
+        if taf := self._external.taf_payload(self._now_s, self._clock.simulated):
+            yield Message("taf", taf)
 
     def _nowcast(self) -> Iterator[Output]:
         return self._issue(self._history.ending_with(self._observer.row(self._now_s)))
 
     def _issue(self, history: History) -> Iterator[Output]:
         self._bands = self._current_bands()
-        messages = self._forecasting.issue(
-            self._now_s, history, self._health.clock_trusted, self._nearby_fog()
-        )
+        around = surroundings(self._observer, self._aviation, self._now_s)
+        messages = self._forecasting.issue(self._now_s, history, self._health.clock_trusted, around)
         return (m for m in messages if m.topic != "nowcast") if self._awaits_first_frame() else messages
 
     def _awaits_first_frame(self) -> bool:
         """Until it comes or is overdue, what an earlier run left on the broker can expire by itself."""
         return not self._has_observed and self._now_s - self._health.started_s < LEAST_STALE_AFTER_S
 
-    def _current_bands(self) -> tuple[int, ...]:
+    def _current_bands(self) -> tuple[object, ...]:
+        """All that calls for a nowcast and new alerts at once when it changes."""
         thresholds_m = self._forecasting.thresholds_m
         watched_m = self._observer.watched_m(self._now_s, self._forecasting.basis)
-        return tuple([bisect_right(thresholds_m, metres) for metres in watched_m])
-
-    def _nearby_fog(self) -> CameraEvidence | None:
-        """The worst that the camera, or a visibility sensor other than the site's, sees."""
-        evidence = [
-            CameraEvidence(mor_m, name, by_sensor=True)
-            for name, mor_m in self._observer.other_sensors_mor_m(self._now_s).items()
-            if mor_m is not None
-        ]
-        sweep = self._observer.sweep(self._now_s)
-        if sweep and sweep.minimum_direction and sweep.minimum_m is not None:
-            evidence.append(CameraEvidence(sweep.minimum_m, sweep.minimum_direction, sweep.closing_in))
-        return min(evidence, key=lambda seen: seen.effective_m, default=None)
+        bands = [bisect_right(thresholds_m, metres) for metres in watched_m]
+        return bands, self._aviation and self._aviation.lvp
 
     def _clock_changed(self, time_s: float, change: inputs.ClockChanged) -> Iterator[Output]:
         yield from self.advance(time_s - change.step_s)
@@ -210,7 +222,7 @@ class Core:
         if change.step_s:
             self._shift(change.step_s)
             yield from self._jump(time_s)
-            yield Message("observation", self._observer.observation(time_s))
+            yield self._observation(time_s)
         yield from self._report_health()
 
     def _shift(self, step_s: float) -> None:
@@ -237,7 +249,8 @@ class Core:
         model = self._forecasting.model.health
         if self._health.changed(self._now_s, model) or always:
             stamp = self._forecasting.stamp(self._now_s, MINUTELY_LIFETIME_S)
-            yield Message("health", self._health.report(self._now_s, model, stamp))
+            ages = self._external.health(self._now_s)
+            yield Message("health", self._health.report(self._now_s, model, ages, stamp))
 
 
 def _next_minute_s(time_s: float) -> float:

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from edge.clock import utc
 from edge.config.tables import Config
+from edge.core.external_inputs import ExternalInputs
 from edge.core.lifetimes import MINUTELY_LIFETIME_S
-from edge.core.model import LoadedModel, fallback_model
+from edge.core.model import LoadedModel, fallback_model, objections
 from edge.core.payloads import AlertPayload, Message, NowcastPayload, OutlookPayload, SkillPayload, Trend
 from edge.errors import UserError
-from edge.nowcast.alerts.tracker import Alert, AlertTracker, CameraEvidence
-from edge.nowcast.events import parse_event
+from edge.nowcast.alerts.site_alerts import SiteAlerts
+from edge.nowcast.alerts.tracker import Alert
+from edge.nowcast.alerts.wording import Surroundings
+from edge.nowcast.events import event_parts
 from edge.nowcast.forecasts import Nowcast
 from edge.nowcast.history import Floats, History
 from edge.nowcast.inputs import ModelInputs
@@ -31,37 +34,43 @@ log = logging.getLogger(__name__)
 
 
 class Forecasting:
-    def __init__(self, config: Config, simulated: bool, model: LoadedModel) -> None:
+    def __init__(self, config: Config, simulated: bool, model: LoadedModel, external: ExternalInputs) -> None:
+        self._config = config
         self._simulated = simulated
-        self._alert_event = config.alerts["fog"].event
-        self._default_basis = config.model.basis or "mor_m"
-        self._alerts = AlertTracker(config.alerts["fog"])
-        self._alert: Alert | None = None
-        self._alert_sent_s = -math.inf
+        self._external = external
+        self._alerts = SiteAlerts(config.alerts, config.operations)
+        self._sent: dict[str, tuple[Alert, float]] = {}  # by topic, with its time
         self._skill = SkillTracker()
         self.use(model)
 
     def use(self, model: LoadedModel) -> None:
-        self.model = model
         self._outlook: Outlook | None = None
-        self.basis = model.nowcaster.basis if model.nowcaster else self._default_basis
-        events = {self._alert_event, *(model.nowcaster.events if model.nowcaster else ())}
+        nowcaster = model.nowcaster
+        if nowcaster and model.health.state == "ok" and (found := objections(self._config, nowcaster)):
+            model = model._replace(health=replace(model.health, problem="; ".join(found)))
+        self.model = model
+        self.basis = nowcaster.basis if nowcaster else self._config.model.basis or "mor_m"
+        parts = [part for event in (nowcaster.events if nowcaster else ()) for part in event_parts(event)]
         # An inclusive threshold is passed just above its value.
-        self.thresholds_m = sorted({e.threshold_m + 0.01 * e.inclusive for e in map(parse_event, events)})
+        self.thresholds_m = sorted(
+            self._alerts.thresholds_m | {part.threshold_m + 0.01 * part.inclusive for part in parts}
+        )
 
-    def restore(self, state: dict[str, bytes]) -> None:
+    def restore(self, state: dict[str, bytes], history: History) -> None:
         try:
-            if "alert" in state:
-                self._alerts.restore(msgspec.json.decode(state["alert"], type=Alert))
+            if "alerts" in state:
+                self._alerts.restore(state["alerts"])
+            elif "alert" in state:
+                self._alerts.restore_single(state["alert"], history.time_s.item(-1) if len(history) else None)
         except (UserError, msgspec.DecodeError, UnicodeDecodeError) as error:
-            log.warning("starting without the stored alert: %s", error)
+            log.warning("starting without the stored alerts: %s", error)
         try:
             self._skill = SkillTracker(state.get("skill"))
         except UserError as error:
             log.warning("starting without the stored scores: %s", error)
 
     def state(self, with_skill: bool) -> dict[str, bytes]:
-        state = {"alert": msgspec.json.encode(self._alert)} if self._alert else {}
+        state = {"alerts": self._alerts.state()}
         return state | {"skill": self._skill.state()} if with_skill else state
 
     def shift(self, step_s: float) -> None:
@@ -69,24 +78,31 @@ class Forecasting:
 
     def clock_stepped(self) -> None:
         self._skill.forget_pending()
-        self._alert_sent_s = -math.inf
+        self._sent.clear()
 
     def stamp(self, now_s: float, lifetime_s: float) -> dict[str, Any]:
         return {"time": utc(now_s), "expires": utc(now_s + lifetime_s), "simulated": self._simulated}
 
     def issue(
-        self, now_s: float, history: History, clock_trusted: bool, nearby: CameraEvidence | None
+        self, now_s: float, history: History, clock_trusted: bool, around: Surroundings
     ) -> Iterator[Message]:
         stamp = self.stamp(now_s, MINUTELY_LIFETIME_S)
-        nowcast = self._nowcast(history, clock_trusted)
+        nowcast = self._nowcast(self._external.model_inputs(history, now_s), clock_trusted)
+        if around.at_least:
+            nowcast = _within_range(nowcast, history.column("mor_1min_m").item(-1))
         if nowcast.forecasts:
             yield Message("nowcast", NowcastPayload(**asdict(nowcast), model=self.model.health.name, **stamp))
-        alert = self._alerts.update(history, nowcast, nearby)
-        if self._alert and alert.level != self._alert.level:
-            self._outlook = None  # it started from weather that has gone
-        if alert != self._alert or now_s - self._alert_sent_s > 30:
-            self._alert, self._alert_sent_s = alert, now_s
-            yield Message("alert", AlertPayload(**asdict(alert), **stamp))
+        around = around._replace(
+            outside_reasons=lambda event, lead_min: self._external.reasons(event, now_s, 60 * lead_min)
+        )
+        alerts, most_urgent = self._alerts.update(history, nowcast, around)
+        for topic, alert in {"alert": most_urgent, **{f"alert/{a.name}": a for a in alerts}}.items():
+            before, sent_s = self._sent.get(topic, (alert, -math.inf))
+            if alert.level != before.level:
+                self._outlook = None  # it started from weather that has gone
+            if alert != before or now_s - sent_s > 30:
+                self._sent[topic] = alert, now_s
+                yield Message(topic, AlertPayload(**asdict(alert), **stamp))
         self._skill.add(history, nowcast)
 
     def summaries(
@@ -120,15 +136,26 @@ class Forecasting:
         except Exception as error:  # as for the nowcast
             return Outlook(reason=f"the model's past cases cannot be searched: {error}"[:200])
 
-    def _nowcast(self, history: History, clock_trusted: bool) -> Nowcast:
+    def _nowcast(self, inputs: ModelInputs, clock_trusted: bool) -> Nowcast:
         if self.model.nowcaster is None:
             return Nowcast(self.basis, [], [])
         try:
-            return self.model.nowcaster.issue(ModelInputs(history), clock_trusted)
+            return self.model.nowcaster.issue(inputs, clock_trusted)
         except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
             log.exception("the model failed")
             self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))
-            return self._nowcast(history, clock_trusted)
+            return self._nowcast(inputs, clock_trusted)
+
+
+def _within_range(nowcast: Nowcast, range_end_m: float) -> Nowcast:
+    """Without the forecasts of events that a sensor at the end of its range would take to hold already."""
+    forecasts = [
+        replace(forecast, probability=None, predicted=None)
+        if any(part.subject == "vis" and part.holds(range_end_m) for part in event_parts(forecast.event))
+        else forecast
+        for forecast in nowcast.forecasts
+    ]
+    return replace(nowcast, forecasts=forecasts)
 
 
 def _stepped(history: History, metres: Floats) -> list[float | None]:

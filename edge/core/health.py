@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from edge.core.external_payloads import InputHealth
 from edge.core.inputs import ClockChanged, SweepCompleted
 from edge.core.payloads import ClockHealth, DiskHealth, Health, ModelHealth
 from edge.core.source import Source
@@ -46,7 +47,9 @@ class HealthMonitor:
         self._problems = {part: text for part, text in parts.items() if text}
         return True
 
-    def report(self, now_s: float, model: ModelHealth, stamp: dict[str, Any]) -> Health:
+    def report(
+        self, now_s: float, model: ModelHealth, inputs: list[InputHealth], stamp: dict[str, Any]
+    ) -> Health:
         return Health(
             problems=self._problems,
             sensors=[source.health(now_s) for source in self._sources.values()],
@@ -54,5 +57,6 @@ class HealthMonitor:
             disk=DiskHealth(self.free_mb, self.parts.get("storage")),
             model=model,
             uptime_s=round(now_s - self.started_s),
+            inputs=inputs,
             **stamp,
         )

@@ -2,7 +2,8 @@
 
 import logging
 
-from edge.core.payloads import AlertPayload, Health, Payload
+from edge.core.payloads import AlertPayload, Health, Observation, Payload
+from edge.met.runways import Aviation
 
 log = logging.getLogger("fogwatch")
 
@@ -12,18 +13,35 @@ class Journal:
         self._problems: dict[str, str] = {}
         self._model: str | None = None
         self._clock_steps = 0
-        self._level = "unknown"
-        self._note: str | None = None
+        self._levels: dict[str, str] = {}
+        self._notes: dict[str, str | None] = {}
+        self._lvp = self._category = "unknown"
 
     def read(self, payload: Payload) -> None:
-        if isinstance(payload, Health):
+        if isinstance(payload, Observation):
+            self._read_aviation(payload.aviation)
+        elif isinstance(payload, Health):
             self._read_health(payload)
         elif isinstance(payload, AlertPayload):
-            if payload.level != self._level:
-                log.info("alert %s: %s", payload.level, "; ".join([payload.headline, *payload.reasons]))
-            if payload.note and payload.note != self._note:
-                log.warning("alert: %s", payload.note)
-            self._level, self._note = payload.level, payload.note
+            self._read_alert(payload)
+
+    def _read_alert(self, alert: AlertPayload) -> None:
+        """The most urgent alert comes twice, and is logged once."""
+        if alert.level != self._levels.get(alert.name, "unknown"):
+            log.info("alert %s: %s: %s", alert.name, alert.level, "; ".join([alert.headline, *alert.reasons]))
+        if alert.note and alert.note != self._notes.get(alert.name):
+            log.warning("alert %s: %s", alert.name, alert.note)
+        self._levels[alert.name], self._notes[alert.name] = alert.level, alert.note
+
+    def _read_aviation(self, aviation: Aviation) -> None:
+        if (aviation.lvp, aviation.category) == (self._lvp, self._category):
+            return
+        missing = f"; missing: {', '.join(aviation.missing)}" if aviation.missing else ""
+        if aviation.lvp != self._lvp:
+            log.info("LVP: %s, was %s (%s%s)", aviation.lvp, self._lvp, aviation.groups, missing)
+        if aviation.category != self._category:
+            log.info("category: %s, was %s", aviation.category, self._category)
+        self._lvp, self._category = aviation.lvp, aviation.category
 
     def _read_health(self, health: Health) -> None:
         for part, problem in health.problems.items():

@@ -2,6 +2,8 @@
 
 import math
 
+from edge.met.reporting import reported_rvr_m
+from edge.met.units import FOOT_M
 from edge.nowcast.alerts.selection import QUANTITY_WORDS
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
@@ -22,6 +24,22 @@ def metres_words(metres: float) -> str:
     return f"{int(metres // step * step)} m"
 
 
+def rvr_words(rvr_m: float) -> str:
+    """On the reporting steps, as a controller reads it out."""
+    reported_m, bound = reported_rvr_m(rvr_m)
+    return f"{bound} {reported_m} m" if bound else f"{reported_m} m"
+
+
+def height_words(height_m: float) -> str:
+    return f"{int((height_m / FOOT_M + 2) // 10 * 10)} ft ({height_m:.0f} m)"  # 30 m is 100 ft
+
+
+def bounds_words(lower_m: float, upper_m: float) -> str:
+    """The distances of the last landmark seen and the first one hidden, as they were surveyed."""
+    lower, upper = (f"{m:.0f} m" if m < 5000 else f"{round(m / 1000, 1):g} km" for m in (lower_m, upper_m))
+    return f"between {lower} and {upper}" if lower_m else f"under {upper}"
+
+
 def duration_words(minutes: int) -> str:
     return f"{minutes // 60} h" if minutes >= 120 and minutes % 60 == 0 else f"{minutes} min"
 
@@ -36,7 +54,7 @@ def value_at(history: History, name: str, row: int = -1) -> float:
     return math.nan if values is None else values.item(row)
 
 
-def signs_of_fog(history: History, column: Basis) -> list[str]:
+def signs_of_fog(history: History, column: Basis, with_cloud: bool = True) -> list[str]:
     """What speaks for fog in the last row, the most telling first."""
     now_s = history.time_s.item(-1)
     earlier = max(int(history.time_s.searchsorted(now_s - _LOOK_BACK_S, "right")) - 1, 0)
@@ -46,14 +64,14 @@ def signs_of_fog(history: History, column: Basis) -> list[str]:
     span = duration_words(max(round(span_s / 60), 1))
     signs = []
 
-    name = capitalised(QUANTITY_WORDS[column])
+    name, words = f"10-minute {QUANTITY_WORDS[column]}", rvr_words if column == "rvr_m" else metres_words
     metres, metres_before = value_at(history, column), value_at(history, column, earlier)
-    if metres < min(0.7 * metres_before, 8000):
-        signs.append(f"{name} fell from {metres_words(metres_before)} to {metres_words(metres)} in {span}")
+    if metres < min(0.7 * metres_before, 2000 if column == "rvr_m" else 8000):
+        signs.append(f"{name} fell from {words(metres_before)} to {words(metres)} in {span}")
 
     ceiling_m = value_at(history, "ceiling_m")
-    if ceiling_m <= 100:
-        signs.append(f"Cloud is down to {metres_words(ceiling_m)} above the ground")
+    if with_cloud and ceiling_m <= 100:
+        signs.append(f"Cloud is down to {height_words(ceiling_m)}")
 
     temperature_c, humidity_pct = value_at(history, "temperature_c"), value_at(history, "humidity_pct")
     cooling_k = value_at(history, "temperature_c", earlier) - temperature_c

@@ -10,9 +10,12 @@ from msgspec import Struct, ValidationError, convert, structs
 from numpy.typing import NDArray
 
 from edge.errors import UserError
+from edge.met.operations import LVP_STATES, Lvp, OperationsSettings
+from edge.nowcast.alerts.levels import LevelTracker, Measured, urgency
+from edge.nowcast.alerts.rules import AlertRules, Measurements
 from edge.nowcast.alerts.selection import AlertTarget, choose_target
-from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker, CameraEvidence, urgency
-from edge.nowcast.events import parse_event
+from edge.nowcast.alerts.settings import FOG, AlertSettings
+from edge.nowcast.alerts.sightings import Sighting
 from edge.nowcast.history import Floats, Times
 from edge.nowcast.scores import ratio
 from exporter.dataset.fog_events import FogEvents, find_fog_events
@@ -58,6 +61,8 @@ class AlertScores(Struct, frozen=True):
     by_watch_fraction: dict[float, TierScores]
     by_mist_limit_m: dict[int, TierScores]  # a watch whenever the visibility is under a limit, with no model
     worst_misses: list[Miss]
+    name: str
+    time_shares: dict[str, float]  # by level
 
 
 @dataclass(frozen=True)
@@ -82,44 +87,98 @@ def alert_settings(
 
 
 class AlertHindcast:
-    def __init__(self, hindcast: Hindcast, settings: AlertSettings) -> None:
-        self.hindcast, self.settings = hindcast, settings
-        self.event = parse_event(settings.event)
-        if self.event.subject == "rvr" and np.isnan(hindcast.history.column("rvr_m")).all():
-            raise UserError(
-                "the archive has no RVR: give one with an rvr_m column, or an --event on visibility"
-            )
+    """`name` and `limits` matter for the alert `lvp`, which also follows the measured LVP state."""
+
+    def __init__(
+        self,
+        hindcast: Hindcast,
+        settings: AlertSettings,
+        name: str = FOG,
+        limits: OperationsSettings | None = None,
+    ) -> None:
+        self.hindcast, self.settings, self.name = hindcast, settings, name
+        self._limits = limits or OperationsSettings()
+        self._history = hindcast.history.rows(hindcast.period)
+        self._rules = AlertRules(name, settings, self._limits)
+        for part in self._rules.parts:
+            if np.isnan(hindcast.metres(part)).all():
+                raise UserError(
+                    f"the archive has no {'RVR' if part.subject == 'rvr' else part.subject}: give one with "
+                    f"the column {part.subject}_m, or an --event on visibility"
+                )
+        self.event = self._rules.parts[0]  # the part that `metres` is about
         predictions = hindcast.predictions
         self.target: AlertTarget = choose_target(
-            self.event, settings.max_lead_min, predictions.events, predictions.leads_min
+            settings.event, settings.max_lead_min, predictions.events, predictions.leads_min
         )
-        event = predictions.events.index(self.target.event)
         leads = [predictions.leads_min.index(lead_min) for lead_min in self.target.leads_min]
-        self.urgency: Floats = urgency(
-            predictions.probability[:, event, leads],
-            predictions.thresholds[event, leads],
-            predictions.predicted[:, event, leads],
-        ).max(1)
+        urgencies = [
+            urgency(
+                predictions.probability[:, event, leads],
+                predictions.thresholds[event, leads],
+                predictions.predicted[:, event, leads],
+            )
+            for event in map(predictions.events.index, self.target.events)
+        ]
+        self.urgency: Floats = np.fmax.reduce(np.hstack(urgencies), 1)
         self.metres = hindcast.metres(self.event)[hindcast.period]
-        self.fog, known = self.event.holds(self.metres), np.isfinite(self.metres)
+        state = hindcast.state(settings.event)[hindcast.period]
+        self.fog, known = state == 1, np.isfinite(state)
         self.fog_events: FogEvents = find_fog_events(hindcast.time_s, self.fog, known)
         self.onsets = self.fog_events.first[self.fog_events.onset_seen]
         self._gaps_s = np.diff(hindcast.time_s, append=hindcast.time_s[-1] + hindcast.cadence_s)
-        self._duration_s = (
-            np.where(self._gaps_s > hindcast.longest_gap_s, hindcast.cadence_s, self._gaps_s) * known
-        )
+        self.row_s = np.where(self._gaps_s > hindcast.longest_gap_s, hindcast.cadence_s, self._gaps_s)
+        self._duration_s = self.row_s * known
+        self._measured = self._measure()
         self.levels = self.run(settings, self.urgency)
 
-    def run(self, settings: AlertSettings, urgencies: Floats, with_camera: bool = True) -> AlertLevels:
-        history, tracker = self.hindcast.history.rows(self.hindcast.period), AlertTracker(settings)
-        columns = history.time_s, self.metres, history.column("mor_1min_m"), urgencies
-        camera_m = history.column("camera_minimum_m").tolist() if with_camera else [math.nan] * len(history)
-        cameras = [None if math.isnan(metres) else CameraEvidence(metres, "") for metres in camera_m]
-        ranks, episodes_s = [], []
-        for level in map(tracker.advance, *(column.tolist() for column in columns), cameras):
+    def _measure(self) -> list[Measured]:
+        """An archive's camera value is one figure, and stands for both bounds."""
+        history = self._history
+        basis = "mor_m" if self.hindcast.basis == "rvr_m" else self.hindcast.basis
+        names = basis, "rvr_m", "ceiling_m", "mor_1min_m", "camera_minimum_m"
+        columns = [history.column(name).tolist() for name in names]
+        return [
+            self._rules.measure(
+                Measurements(
+                    {"vis": visibility_m, "rvr": rvr_m, "ceiling": ceiling_m},
+                    mor_1min_m,
+                    () if math.isnan(camera_m) else (Sighting("", camera_m, camera_m, by_camera=True),),
+                    lvp,
+                )
+            )
+            for visibility_m, rvr_m, ceiling_m, mor_1min_m, camera_m, lvp in zip(
+                *columns, self._lvp_states(), strict=True
+            )
+        ]
+
+    def _lvp_states(self) -> Iterable[Lvp | None]:
+        """By the quantities that the event names. The alert's own hold stands in for that of the state."""
+        if not self._rules.follows_lvp:
+            return [None] * len(self._history)
+        metres = {
+            part.subject: self.hindcast.metres(part)[self.hindcast.period] for part in self._rules.parts
+        }
+        if "vis" in metres:
+            reported_m = self._history.column("visibility_m")
+            metres["vis"] = np.where(np.isnan(reported_m), metres["vis"], reported_m)
+        unused = np.full(len(self._history), np.inf)
+        columns = [metres.get(subject, unused).tolist() for subject in ("rvr", "vis", "ceiling")]
+        return [LVP_STATES[level] for level in map(self._limits.lvp_level, *columns)]
+
+    def run(self, settings: AlertSettings, urgencies: Floats) -> AlertLevels:
+        tracker, ranks, episodes_s = LevelTracker(settings), [], []
+        for level in map(tracker.advance, self._history.time_s.tolist(), self._measured, urgencies.tolist()):
             ranks.append(RANKS[level])
             episodes_s.append(tracker.episode_s or 0)
         return AlertLevels(np.array(ranks, np.int8), np.array(episodes_s))
+
+    def time_shares(self) -> dict[str, float]:
+        """The share of the period at each level."""
+        return {
+            level: float(self.row_s @ (self.levels.rank == rank) / self.row_s.sum())
+            for level, rank in RANKS.items()
+        }
 
     def notice_min(self, levels: AlertLevels, tier: str) -> Floats:
         """For each onset, how long the tier had been in force without a break, since the last fog at most."""
@@ -156,9 +215,9 @@ class AlertHindcast:
 
     def _onset_score(self, in_force: NDArray[np.bool_]) -> float:
         lead_min = self.target.leads_min[-1]
-        if lead_min not in self.hindcast.later_rows or self.target.event != self.event.name:
+        if lead_min not in self.hindcast.later_rows or self.settings.event not in self.target.events:
             return math.nan
-        pairs, _ = self.hindcast.pairs(self.event.name, lead_min)
+        pairs, _ = self.hindcast.pairs(self.settings.event, lead_min)
         rows = pairs.rows[pairs.observed & ~pairs.now]
         return float(ratio(in_force[rows].sum(), len(rows)))
 
@@ -170,12 +229,12 @@ class AlertHindcast:
             by_fraction[fraction] = self.score_tier(levels, "watch", bootstrap)
         by_limit = {
             limit_m: self.score_tier(
-                self.run(self.settings, (self.metres < limit_m).astype(float), with_camera=False),
+                self.run(self.settings, (self.metres < limit_m).astype(float)),
                 "watch",
                 bootstrap,
             )
             for limit_m in _MIST_LIMITS_M
-            if limit_m > self.event.threshold_m
+            if limit_m > self.event.threshold_m and self.event.subject != "ceiling"
         }
         return AlertScores(
             settings=self.settings,
@@ -187,6 +246,8 @@ class AlertHindcast:
             by_watch_fraction=dict(sorted(by_fraction.items())),
             by_mist_limit_m=by_limit,
             worst_misses=self._worst_misses(),
+            name=self.name,
+            time_shares=self.time_shares(),
         )
 
     def _worst_misses(self) -> list[Miss]:

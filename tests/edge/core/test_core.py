@@ -63,9 +63,16 @@ def test_a_sudden_fog_is_believed_and_warned_of_at_once(bench):
     bench.wait(7)
     del bench.messages[:]
     bench.send(fd12(80))
-    assert [topic for topic, _ in bench.messages] == ["observation", "nowcast", "alert"]
+    assert [topic for topic, _ in bench.messages] == [
+        "observation",
+        "nowcast",
+        "alert",
+        "alert/fog",
+        "alert/lvp",
+    ]
     assert bench.last("observation")["mor_1min_m"] == 80
-    assert bench.last("alert")["level"] == "warning"
+    assert bench.last("alert/fog")["level"] == "warning"
+    assert bench.last("alert")["level"] in ("warning", "active")
     assert "rule" not in {forecast["decided_by"] for forecast in bench.last("nowcast")["forecasts"]}
     bench.hold(80, 4)
     assert bench.last("alert")["level"] == "active"
@@ -231,12 +238,12 @@ def test_fog_that_the_camera_sees_is_offered_to_the_model_until_it_is_stale(benc
     assert "camera_minimum_m" not in bench.rows[-1].values
 
 
-def test_fog_at_another_sensor_raises_a_watch(tmp_path):
+def test_fog_at_another_sensor_raises_a_warning(tmp_path):
     bench = Bench(write_site(tmp_path, [("visibility", "fd12"), ("stop end", "fd12")]))
     bench.hold(20_000, 2)
     bench.send(fd12(150), "stop end")
     assert bench.last("observation")["other_sensors_mor_m"] == {"stop end": 150}
-    assert bench.last("alert")["level"] == "watch"
+    assert bench.last("alert")["level"] == "warning"
     assert "stop end" in bench.last("alert")["reasons"][0]
 
 
@@ -275,7 +282,7 @@ def test_an_alert_restored_from_the_future_does_not_lie_in_wait(tmp_path):
 def test_a_damaged_stored_alert_does_not_cost_the_scores(tmp_path):
     before = Bench(write_site(tmp_path))
     before.hold(200, 15, 60)
-    after = Bench(write_site(tmp_path), 1000, state=before.core.state(with_skill=True) | {"alert": b"{"})
+    after = Bench(write_site(tmp_path), 1000, state=before.core.state(with_skill=True) | {"alerts": b"{"})
     after.wait(60)
     assert after.last("skill")["overall"]
 
@@ -284,8 +291,8 @@ def test_haze_at_another_sensor_does_not_hide_fog_that_is_closing_in(tmp_path):
     bench = Bench(write_site(tmp_path, [("visibility", "fd12"), ("stop end", "fd12")]))
     bench.hold(20_000, 2)
     bench.send(fd12(1200), "stop end")
-    bench.tell(SweepCompleted, replace(sweep("between", 1500), closing_in=True))
-    assert bench.last("alert")["level"] == "watch"
+    bench.tell(SweepCompleted, replace(sweep("between", 1200), closing_in=True, closing_from="N"))
+    assert bench.last("alert/fog")["level"] == "watch"
 
 
 def test_an_outlook_that_fails_costs_only_itself(bench):

@@ -7,8 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.met.operations import OperationsSettings
 from edge.nowcast.alerts.clearing import minutes_to_clearing
-from edge.nowcast.alerts.tracker import Alert, AlertSettings, AlertTracker, CameraEvidence
+from edge.nowcast.alerts.settings import AlertSettings
+from edge.nowcast.alerts.sightings import Sighting
+from edge.nowcast.alerts.site_alerts import SiteAlerts
+from edge.nowcast.alerts.tracker import AlertTracker
+from edge.nowcast.alerts.wording import Surroundings
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
 from edge.nowcast.forecasts import Forecast, Nowcast
@@ -25,7 +30,7 @@ class Night:
 
     def __init__(self, events=DEFAULT_EVENTS, leads=DEFAULT_LEADS_MIN, basis="mor_m", **settings):
         self.settings = AlertSettings(**{"watch_fraction": 0.25, "warning_fraction": 1} | settings)
-        self.tracker = AlertTracker(self.settings)
+        self.alerts = SiteAlerts({"fog": self.settings}, OperationsSettings())
         self.events, self.leads, self.basis = events, leads, basis
         self.times, self.rows = [], []
 
@@ -41,12 +46,18 @@ class Night:
             for lead in self.leads:
                 p = None if math.isnan(mor_m) else chance(event, lead) if callable(chance) else chance
                 forecasts.append(Forecast(event, lead, p, None if p is None else p >= 0.4, "model", 0.4))
-        self.alert = self.tracker.update(history, Nowcast(self.basis, forecasts, []), camera)
+        around = Surroundings((camera,) if camera else ())
+        _, self.alert = self.alerts.update(history, Nowcast(self.basis, forecasts, []), around)
         return self.alert
 
     def restart(self):
-        self.tracker = AlertTracker(self.settings)
-        self.tracker.restore(msgspec.json.decode(msgspec.json.encode(self.alert), type=Alert))
+        state = self.alerts.state()
+        self.alerts = SiteAlerts({"fog": self.settings}, OperationsSettings())
+        self.alerts.restore(state)
+
+
+def view(lower_m, upper_m, direction="NE", **more):
+    return Sighting(direction, lower_m, upper_m, by_camera=True, **more)
 
 
 def test_a_fog_night_is_one_episode_through_every_level():
@@ -74,7 +85,7 @@ def test_active_outlasts_a_short_gap_in_the_fog():
         assert (alert.level, alert.since) == ("active", since)
     assert "350 m" in alert.reasons[0]
     assert alert.headline.endswith("until a few minutes ago")
-    assert night.step(350).level == "none"
+    assert night.step(350).level == "watch"  # still fog
 
 
 @pytest.mark.parametrize(("pause_min", "same"), [(30, True), (90, False)])
@@ -117,11 +128,17 @@ def test_the_one_minute_value_warns_at_once(mean_m):
 @pytest.mark.parametrize(
     ("camera", "settings", "level"),
     [
-        (CameraEvidence(600, "NE"), {}, "watch"),
-        (CameraEvidence(1500, "NE"), {}, "none"),
-        (CameraEvidence(1500, "NE", closing_in=True), {}, "watch"),
-        (CameraEvidence(1500, "NE"), {"event": "vis_lt_2000"}, "watch"),
-        (CameraEvidence(0, "NE"), {"camera_watch_m": 0}, "none"),
+        (view(400, 800), {}, "watch"),
+        (view(1200, 1800), {}, "none"),
+        (view(900, 9000), {}, "none"),
+        (view(900, 9000, estimate_m=950), {}, "watch"),
+        (view(900, 9000, estimate_m=200), {}, "none"),
+        (view(0, 1000), {}, "watch"),
+        (view(950, 1000, estimate_m=1400), {}, "watch"),
+        (view(310, None), {}, "none"),
+        (view(1200, 1800, closing_from="W"), {}, "watch"),
+        (view(1200, 1800), {"event": "vis_lt_2000"}, "watch"),
+        (view(0, 100), {"camera_watch_m": 0}, "none"),
     ],
 )
 def test_fog_near_the_camera_raises_a_watch(camera, settings, level):
@@ -131,14 +148,14 @@ def test_fog_near_the_camera_raises_a_watch(camera, settings, level):
 
 
 def test_the_camera_is_quoted_but_does_not_stand_in_for_a_dead_sensor():
-    alert = Night().step(NAN, camera=CameraEvidence(200, "S"))
+    alert = Night().step(NAN, camera=view(100, 200, "S"))
     assert alert.level == "unknown"
     assert "to the S" in alert.reasons[-1]
 
 
 def test_another_sensor_in_fog_raises_a_watch_in_its_own_name():
-    alert = Night().step(camera=CameraEvidence(420, "stop end", by_sensor=True))
-    assert (alert.level, alert.reasons) == ("watch", ["The stop end sensor reads 420 m"])
+    alert = Night().step(camera=Sighting("stop end", 420, 420))
+    assert (alert.level, alert.reasons) == ("watch", ["1-minute MOR at the stop end sensor is 420 m"])
 
 
 def test_without_any_forecast_only_the_rules_speak():
@@ -178,12 +195,14 @@ def test_an_rvr_event_reads_rvr():
     assert (alert.level, alert.basis) == ("unknown", "rvr_m")
     assert "RVR" in alert.reasons[0]
     assert night.step(rvr_m=2000).level == "none"
-    assert night.step(200, rvr_m=500).reasons[0] == "RVR is 500 m"
+    assert night.step(200, rvr_m=484).reasons[0] == "10-minute RVR is 450 m"
 
 
 def test_the_basis_decides_what_is_active():
-    assert Night(basis="visibility_m").step(250, visibility_m=600).level == "none"
-    assert Night(basis="visibility_m").step(100, visibility_m=250).reasons[0] == "Visibility is 250 m"
+    assert Night(basis="visibility_m").step(250, visibility_m=600).level == "watch"
+    assert (
+        Night(basis="visibility_m").step(100, visibility_m=250).reasons[0] == "10-minute visibility is 250 m"
+    )
     assert Night().step(100, visibility_m=250).headline == "MOR at or below 300 m"
 
 
@@ -193,14 +212,14 @@ def test_reasons_name_the_chance_and_the_signs():
     alert = night.step(1240, 0.45, minutes=30, temperature_c=4, humidity_pct=99, wind_speed_ms=0.2)
     assert alert.reasons == [
         "45 % chance of MOR at or below 300 m in 10 min",
-        "MOR fell from 6 km to 1200 m in 30 min",
+        "10-minute MOR fell from 6 km to 1200 m in 30 min",
         "The air is at or near saturation (99 % humidity) and cooling",
         "The wind is calm",
     ]
 
 
 def test_clearing_is_where_the_chance_of_fog_falls_to_a_half():
-    by_lead = {10: 0.95, 30: 0.8, 60: 0.7, 120: 0.3, 180: 0.6, 360: 0.1}
+    by_lead = {10: 0.95, 30: 0.8, 60: 0.7, 120: 0.3, 180: 0.6, 360: 0.1, 720: 0.1}
     clearing = Night().step(100, lambda event, lead: by_lead[lead]).clearing
     assert clearing.likely_time == datetime(2021, 1, 5, 1, 30, tzinfo=UTC)
     assert (clearing.chances[2].lead_min, clearing.chances[2].probability) == (60, 0.3)
@@ -238,8 +257,8 @@ def test_a_clock_that_steps_back_does_not_freeze_the_level():
     night.step(100, 0.9)
     night.times, night.rows = [START_S - 86_400], [{}]
     alert = night.step()
-    assert alert.level == "none"
-    assert alert.since.timestamp() == night.times[-1]
+    assert (alert.level, alert.since.timestamp()) == ("active", night.times[-1])
+    assert night.step(minutes=11).level == "none"
 
 
 def test_the_fallback_chain_alone_can_raise_an_alert():
