@@ -43,7 +43,7 @@ def measure(name: str = "twente") -> Iterator[Result]:
     bundle = train_site(past).bundle()
     trained = time.process_time()
     nowcaster = archive_nowcaster(bundle, site.history, site.latitude, site.longitude)
-    write_hindcast(nowcaster, site.history, rows_between(site.history, split_s, None), io.BytesIO())
+    write_hindcast(nowcaster, site.inputs, rows_between(site.history, split_s, None), io.BytesIO())
     written = time.process_time()
     peer = Peer.train(past, list(product(DEFAULT_EVENTS, DEFAULT_LEADS_MIN)))
     peer_trained = time.process_time()

@@ -7,22 +7,45 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.command_line import UTC_TIME
-from exporter.commands.options import archive_arguments, archive_paths, position_options
+from edge.errors import UserError
+from exporter.commands.options import archive_arguments, archive_paths, input_options, position_options
 
 if TYPE_CHECKING:
+    from edge.nowcast.history import History
+    from edge.nowcast.inputs import ModelInputs
     from exporter.archives.reading import Archive
 
 
 @click.command()
 @click.argument("bundle_name", metavar="BUNDLE")
 @archive_arguments
+@input_options
 @position_options
+@click.option(
+    "--config",
+    "config_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The box's site.toml. It gives the position, the runway lights and the events of its alerts.",
+)
+@click.option("--event", "events", metavar="NAME", multiple=True, help="Write only this event. Repeatable.")
+@click.option(
+    "--lead",
+    "leads_min",
+    metavar="MINUTES",
+    type=int,
+    multiple=True,
+    help="Write only this lead. Repeatable.",
+)
 @click.option("--from", "from_s", type=UTC_TIME, help="The first issue time. Earlier rows serve as history.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The CSV file to write.")
 def hindcast(
     bundle_name: str,
     load_archive: Callable[[], "Archive"],
+    load_inputs: Callable[["History"], "ModelInputs"],
+    config_path: Path | None,
+    events: tuple[str, ...],
+    leads_min: tuple[int, ...],
     latitude: float | None,
     longitude: float | None,
     from_s: float | None,
@@ -33,15 +56,26 @@ def hindcast(
 
     BUNDLE is a .fogmodel file, which knows its site's position, or the word `starter`.
     """
+    from edge.config.loading import load_config
+    from edge.nowcast.events import canonical_event
     from exporter.evaluation import hindcast_table as hindcasts
     from exporter.output import atomic_output
     from exporter.training.summary import date_of
 
     bundle = hindcasts.open_bundle(bundle_name)
-    with atomic_output(out, (hindcasts.bundle_path(bundle_name), *archive_paths())) as draft:
+    config = load_config(config_path) if config_path else None
+    events = tuple(map(canonical_event, events))
+    if absent := set(leads_min) - set(bundle.manifest.leads_min):
+        offered = ", ".join(map(str, bundle.manifest.leads_min))
+        raise UserError(f"the model has no lead of {min(absent)} min: choose from {offered}")
+    protected = (hindcasts.bundle_path(bundle_name), *archive_paths(), *filter(None, [config_path]))
+    with atomic_output(out, protected) as draft:
         archive = load_archive()
         history = archive.history
-        position = hindcasts.position_for(bundle, archive, latitude, longitude)
+        position = hindcasts.position_for(bundle, archive, latitude, longitude, config)
+        inputs = load_inputs(history)
+        for note in hindcasts.input_notes(bundle, inputs):
+            click.echo(note, err=True)
         rows = hindcasts.rows_between(history, from_s, until_s)
         first_s, last_s = history.time_s[rows[[0, -1]]]
         for seen in bundle.manifest.sources_overlapping(*position, first_s, last_s + 1):
@@ -51,6 +85,6 @@ def hindcast(
                 err=True,
             )
         with draft.open("wb") as file:
-            nowcaster = hindcasts.archive_nowcaster(bundle, history, *position)
-            written = hindcasts.write_hindcast(nowcaster, history, rows, file)
+            nowcaster = hindcasts.archive_nowcaster(bundle, history, *position, events, config)
+            written = hindcasts.write_hindcast(nowcaster, inputs, rows, file, events, leads_min)
     click.echo(f"Wrote {written:,} forecasts to {out}", err=True)

@@ -11,7 +11,8 @@ from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.inputs import Guidance
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.scores import Flags, Tally
-from exporter.dataset.fog_events import event_metres, longest_step_s
+from exporter.dataset.cases import subject_metres
+from exporter.dataset.fog_events import longest_step_s
 from exporter.dataset.pairing import Pairing, Rows, pair_with_outcomes, supports_lead
 from exporter.dataset.scoring import DAY_S, solar_days
 from exporter.evaluation.bootstrap import DayBootstrap
@@ -75,9 +76,11 @@ class Hindcast:
 
     def metres(self, event: Event) -> Floats:
         """What the event is about, in every row of the archive."""
-        if event.subject == "ceiling":
-            return self.history.column("ceiling_m")
-        return event_metres(self.history, event, self.basis)
+        return self._subject_metres[event.subject]
+
+    @cached_property
+    def _subject_metres(self) -> dict[str, Floats]:
+        return subject_metres(self.history, self.basis)
 
     def state(self, event: str) -> Floats:
         """1 or 0 in every row of the archive, and NaN unless all that the event is about was observed.

@@ -1,24 +1,30 @@
 """What the box would have said at every observation of an archive."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from tqdm import tqdm
 
+from edge.config.forecasts import config_events, config_lights
+from edge.config.tables import Config
 from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
+from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.nowcaster import Nowcaster
+from edge.nowcast.scores import Flags
 from exporter.archives.reading import Archive
 from exporter.dataset.cases import Rows
 from exporter.dataset.resolution import basis_of
 from exporter.parallel import in_order
 from exporter.training.summary import date_of
 
+INPUT_WORDS = {"neighbours": "neighbouring stations", "taf": "the TAF", "guidance": "a weather model"}
 _BATCH_ROWS = 2048
 _DECIMALS = 6
 
@@ -33,11 +39,18 @@ def open_bundle(name: str) -> Bundle:
 
 
 def position_for(
-    bundle: Bundle, archive: Archive, latitude: float | None, longitude: float | None
+    bundle: Bundle,
+    archive: Archive,
+    latitude: float | None,
+    longitude: float | None,
+    config: Config | None = None,
 ) -> tuple[float, float]:
-    """The user's, else the archive's, else that of the bundle's site."""
-    if latitude is None and longitude is None and archive.latitude is None:
-        latitude, longitude = bundle.manifest.latitude, bundle.manifest.longitude
+    """The user's, else the configuration's, else the archive's, else that of the bundle's site."""
+    if latitude is None and longitude is None:
+        if config:
+            latitude, longitude = config.site.latitude, config.site.longitude
+        elif archive.latitude is None:
+            latitude, longitude = bundle.manifest.latitude, bundle.manifest.longitude
     return archive.position(latitude, longitude)
 
 
@@ -50,24 +63,72 @@ def rows_between(history: History, from_s: float | None, until_s: float | None) 
     return rows
 
 
-def archive_nowcaster(bundle: Bundle, history: History, latitude: float, longitude: float) -> Nowcaster:
-    """On the bundle's own kind of visibility, if the archive has it."""
-    return Nowcaster(bundle, latitude, longitude, basis_of(history, bundle.manifest.basis))
+def archive_nowcaster(
+    bundle: Bundle,
+    history: History,
+    latitude: float,
+    longitude: float,
+    events: Sequence[str] = (),
+    config: Config | None = None,
+    basis: Basis | None = None,
+) -> Nowcaster:
+    """As the configured box would run the bundle, on its kind of visibility if the archive has that."""
+    return Nowcaster(
+        bundle,
+        latitude,
+        longitude,
+        basis_of(history, basis or (config and config.model.basis) or bundle.manifest.basis),
+        events=(*events, *(config_events(config) if config else ())),
+        lights=config_lights(config) if config else None,
+        threshold_model=config.visibility.threshold_model if config else "icao",
+    )
 
 
-def write_hindcast(nowcaster: Nowcaster, history: History, rows: Rows, file: BinaryIO) -> int:
-    """Write CSV and return the number of forecasts. There are none while the visibility is unknown."""
+def input_notes(bundle: Bundle, inputs: ModelInputs) -> list[str]:
+    """Where the inputs that were given differ from those that the bundle has learned."""
+    learned, stations = bundle.manifest.input_groups, {neighbour.station for neighbour in inputs.neighbours}
+    notes = [
+        f"The model was trained with {INPUT_WORDS[group]}, and forecasts here without."
+        for group in learned
+        if group not in inputs.groups
+    ]
+    notes += [
+        f"The model was trained without {INPUT_WORDS[group]}, so its forecasts do not use that input."
+        for group in inputs.groups
+        if group not in learned
+    ]
+    if stations and (missing := [name for name in bundle.manifest.neighbours if name not in stations]):
+        notes.append(f"The model also knows these neighbours, which were not given: {', '.join(missing)}.")
+    return notes
+
+
+def write_hindcast(
+    nowcaster: Nowcaster,
+    inputs: ModelInputs,
+    rows: Rows,
+    file: BinaryIO,
+    events: Sequence[str] = (),
+    leads_min: Sequence[int] = (),
+) -> int:
+    """Write CSV, of all events and leads unless some are named, and return the number of forecasts.
+
+    There are none while the event's subject is unknown.
+    """
+    wanted = np.outer(
+        [not events or event in events for event in nowcaster.events],
+        [not leads_min or lead_min in leads_min for lead_min in nowcaster.leads_min],
+    )
     file.write(b"issue_time,event,lead_min,probability,predicted\n")
     parts = batches(rows, _BATCH_ROWS)
     written = 0
-    texts = in_order(lambda batch: _as_csv(nowcaster.predict(ModelInputs(history), batch)), parts)
+    texts = in_order(lambda batch: _as_csv(nowcaster.predict(inputs, batch), wanted), parts)
     for text in tqdm(texts, "Hindcast", len(parts), leave=False, disable=None):
         file.write(text)
         written += text.count(b"\n")
     return written
 
 
-def _as_csv(predictions: Predictions) -> bytes:
+def _as_csv(predictions: Predictions, wanted: Flags) -> bytes:
     """Lays the lines out as fixed-width fields, and then drops the padding.
 
     There are millions, and formatting each in Python takes five times as long: longer than forecasting it.
@@ -76,7 +137,7 @@ def _as_csv(predictions: Predictions) -> bytes:
         [f"Z,{event},{lead}," for event in predictions.events for lead in predictions.leads_min], "S"
     )
     probability = predictions.probability.reshape(-1, len(targets))
-    known = ~np.isnan(probability)
+    known = ~np.isnan(probability) & wanted.ravel()
     millionths = np.rint(probability[known] * 10**_DECIMALS).astype(np.int32)
     rows, columns = known.nonzero()
 

@@ -4,12 +4,68 @@ from itertools import groupby
 
 from edge.nowcast.alerts.reasons import duration_words
 from edge.nowcast.alerts.selection import event_words
-from edge.nowcast.events import parse_event
-from exporter.evaluation.verification.alerts import LEAST_NOTICE_MIN, AlertHindcast
+from edge.nowcast.events import event_parts
+from exporter.evaluation.hindcast_table import INPUT_WORDS
+from exporter.evaluation.verification.alerts import LEAST_NOTICE_MIN, AlertHindcast, AlertScores
+from exporter.evaluation.verification.differences import Difference
 from exporter.evaluation.verification.result import LEAST_EVENT_DAYS, Verification
 from exporter.reports import verification_plots as plots
 from exporter.reports.page import number, percent, render_page, utc
 from exporter.training.summary import BASIS_WORDS
+
+_GAIN_WORDS = {**INPUT_WORDS, "all": "all these inputs"}
+_CONCLUSIONS = {
+    "better": "is clearly better than",
+    "worse": "is clearly worse than",
+    "unclear": "is not clearly better or worse than",
+}
+
+
+def event_name_words(name: str) -> str:
+    return " or ".join(map(event_words, event_parts(name)))
+
+
+def alert_words(name: str, alert: AlertScores) -> str:
+    """Exactly what was scored."""
+    settings = alert.settings
+    return (
+        f"Alert {name}: {settings.event} within {settings.max_lead_min} min, with watch_fraction "
+        f"{settings.watch_fraction:g}, warning_fraction {settings.warning_fraction:g} and hold_min "
+        f"{settings.hold_min}. {alert.note or ''}"
+    ).strip()
+
+
+def comparison_words(result: Verification) -> str | None:
+    other = result.against
+    if other is None:
+        return None
+    name = f"{other.bundle} ({other.bundle_id})"
+    if not (result.independent and other.independent):
+        return (
+            f"This period cannot show whether the model is better than {name}, because one of them was "
+            "trained on it. Verify on observations that neither has seen."
+        )
+    if other.difference is None:
+        return f"This period has too little fog to show whether the model is better than {name}."
+    conclusion = _CONCLUSIONS[other.difference.conclusion]
+    return f"On observations that neither has seen, the model {conclusion} {name}: {_gain_words(other.difference)}."
+
+
+def _gain_words(difference: Difference) -> str:
+    skill = difference.brier_skill
+    return (
+        f"Brier skill {number(skill.value, 3, True)} (95 % interval {number(skill.low, 3, True)} to "
+        f"{number(skill.high, 3, True)}), CSI {number(difference.csi.value, 3, True)}"
+    )
+
+
+def _tier_lines(alert: AlertScores) -> list[str]:
+    return [
+        f"  {name}: {tier.announced} of {alert.onsets} onsets announced "
+        f"({percent(tier.announced_share.value)}), "
+        f"{number(tier.false_episodes_a_month.value, 1)} false episodes a month"
+        for name, tier in (("Watch", alert.watch), ("Warning", alert.warning))
+    ]
 
 
 def verification_page(result: Verification, alerts: AlertHindcast) -> str:
@@ -25,7 +81,10 @@ def verification_page(result: Verification, alerts: AlertHindcast) -> str:
         lead_names=[duration_words(lead_min) for lead_min in alerts.hindcast.later_rows],
         basis=BASIS_WORDS[result.basis],
         forecaster_names=plots.NAMES,
-        event_words=lambda name: event_words(parse_event(name)),
+        event_words=event_name_words,
+        alert_words=alert_words,
+        gain_words=_GAIN_WORDS,
+        comparison_words=comparison_words(result),
         duration_words=duration_words,
         alert_lead_min=alerts.target.leads_min[-1],
         least_event_days=LEAST_EVENT_DAYS,
@@ -43,24 +102,32 @@ def verification_page(result: Verification, alerts: AlertHindcast) -> str:
 
 def verification_text(result: Verification) -> str:
     """A summary, for the terminal."""
+    width = max((len(target.event) for target in result.targets), default=0) + 2
+    has_taf = any("taf" in target.scores for target in result.targets)
     lines = [
         f"{result.site}, {utc(result.first)} to {utc(result.last)}",
-        f"{'event':<14}{'lead':>5}{'events':>8}{'CSI':>7}{'persistence':>13}{'Brier skill':>13}",
+        f"{'event':<{width}}{'lead':>5}{'events':>8}{'CSI':>7}{'persistence':>13}"
+        f"{'    TAF' * has_taf}{'Brier skill':>13}",
     ]
     for target in result.targets:
         model, persistence = target.scores["model"], target.scores["persistence"]
+        taf = [target.scores[name].csi.value for name in ("taf", "taf_worst") if name in target.scores]
+        taf_csi = f"{number(max(taf, default=None), 3):>7}" if has_taf else ""
         lines.append(
-            f"{target.event:<14}{target.lead_min:>5}{target.events:>8}{number(model.csi.value, 3):>7}"
-            f"{number(persistence.csi.value, 3):>13}{number(model.brier_skill.value, 3):>13}"
+            f"{target.event:<{width}}{target.lead_min:>5}{target.events:>8}{number(model.csi.value, 3):>7}"
+            f"{number(persistence.csi.value, 3):>13}{taf_csi}{number(model.brier_skill.value, 3):>13}"
         )
-    alerts = result.alerts
-    for name, tier in (("Watch", alerts.watch), ("Warning", alerts.warning)):
+    if has_taf:
         lines.append(
-            f"{name} for {alerts.settings.event}: {tier.announced} of {alerts.onsets} onsets announced "
-            f"({percent(tier.announced_share.value)}), "
-            f"{number(tier.false_episodes_a_month.value, 1)} false episodes a month"
+            "The TAF's CSI is the better of those with and without TEMPO and PROB. This comparison favours "
+            "the model: a TAF is renewed less often, and is not written to maximise CSI."
         )
-    lines += filter(None, [alerts.note])
+    for name, alert in {result.alert_name: result.alerts, **result.other_alerts}.items():
+        lines += alert_words(name, alert), *_tier_lines(alert)
+    lines += [f"Gain from {_GAIN_WORDS[name]}: {_gain_words(gain)}" for name, gain in result.inputs.items()]
+    if result.against:
+        lines += f"Alert {result.alert_name} with the other model:", *_tier_lines(result.against.alerts)
+    lines += filter(None, [comparison_words(result), *result.notes])
     lines += [
         f"Not an independent test: the model has seen {seen.site}, {utc(seen.first)} to {utc(seen.last)}."
         for seen in result.training

@@ -1,6 +1,7 @@
 """Runs a bundle over a period and gathers every score. `Verification` is the JSON that `verify` writes."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec import Struct
 from edge.errors import UserError
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
-from edge.nowcast.inputs import ModelInputs
+from edge.nowcast.inputs import InputGroup, ModelInputs
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.manifest import Manifest
@@ -24,6 +25,7 @@ from exporter.evaluation.hindcast import Hindcast
 from exporter.evaluation.target_scores import TargetScores, score_target
 from exporter.evaluation.verification.alerts import AlertHindcast, AlertScores
 from exporter.evaluation.verification.clearing import ClearingScores, score_clearing
+from exporter.evaluation.verification.differences import Difference, score_difference
 from exporter.evaluation.verification.importance import Importance, measure_importance
 from exporter.evaluation.verification.ranges import RangeScores, score_ranges
 from exporter.parallel import in_parallel
@@ -53,6 +55,16 @@ class Summary(Struct, frozen=True, rename=JSON_NAMES):
     mean_csi_persistence: float
 
 
+class OtherModel(Struct, frozen=True):
+    """A second bundle, on the same observations."""
+
+    bundle: str
+    bundle_id: str
+    independent: bool
+    difference: Difference | None  # the first bundle's scores less this one's
+    alerts: AlertScores
+
+
 class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     format_version: int = 1
     site: str
@@ -76,12 +88,19 @@ class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     clearing: ClearingScores
     ranges: list[RangeScores]
     importance: list[Importance]
+    alert_name: str  # of `alerts`
+    other_alerts: dict[str, AlertScores]
+    inputs: dict[str, Difference]  # what each group of inputs adds to the others, and `all` to the site alone
+    against: OtherModel | None
+    notes: list[str]
 
 
-def first_unseen_s(manifest: Manifest, history: History, latitude: float, longitude: float) -> int | None:
-    """Just after the bundle's training data from this place, if a day or more of the archive follows it."""
+def first_unseen_s(
+    manifests: Iterable[Manifest], history: History, latitude: float, longitude: float
+) -> int | None:
+    """Just after all training data from this place, if a day or more of the archive follows it."""
     first_s, last_s = history.time_s[[0, -1]].tolist()
-    seen = manifest.sources_overlapping(latitude, longitude, first_s, last_s + 1)
+    seen = [s for m in manifests for s in m.sources_overlapping(latitude, longitude, first_s, last_s + 1)]
     seen_until_s = max((source.last_s for source in seen), default=last_s)
     return seen_until_s + 1 if seen_until_s + DAY_S <= last_s else None
 
@@ -119,8 +138,16 @@ def _predict(nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows) -> Predictio
 
 
 def verify_hindcast(
-    alerts: AlertHindcast, nowcaster: Nowcaster, inputs: ModelInputs, site: str, latitude: float
+    named_alerts: Mapping[str, AlertHindcast],
+    nowcaster: Nowcaster,
+    inputs: ModelInputs,
+    site: str,
+    latitude: float,
+    notes: list[str],
+    other: Nowcaster | None = None,
 ) -> Verification:
+    """The first alert is scored in full. `other` is a second bundle to compare with."""
+    (alert_name, alerts), *other_alerts = named_alerts.items()
     hindcast, manifest = alerts.hindcast, nowcaster.bundle.manifest
     first_s, last_s = hindcast.time_s[[0, -1]].tolist()
     overlapping = manifest.sources_overlapping(latitude, hindcast.longitude, first_s, last_s + 1)
@@ -131,6 +158,28 @@ def verify_hindcast(
         for lead_min in hindcast.later_rows
         if (target := score_target(hindcast, event, lead_min, bootstrap))
     ]
+    counted = [target for target in targets if target.event_days >= LEAST_EVENT_DAYS and target.lead_min]
+    keys = [(target.event, target.lead_min) for target in counted]
+
+    def rerun(model: Nowcaster, given: ModelInputs) -> Hindcast:
+        rows = np.searchsorted(inputs.site.time_s, hindcast.time_s)
+        return replace(hindcast, predictions=_predict(model, given, rows))
+
+    gains = {
+        name: score_difference(hindcast, rerun(nowcaster, inputs.only(kept)), keys, bootstrap)
+        for name, kept in _inputs_left_out(inputs.only(nowcaster.input_groups).groups).items()
+    }
+    against = None
+    if other:
+        theirs = rerun(other, inputs)
+        seen = other.bundle.manifest.sources_overlapping(latitude, hindcast.longitude, first_s, last_s + 1)
+        against = OtherModel(
+            other.bundle.manifest.name,
+            other.bundle.id,
+            not seen,
+            score_difference(hindcast, theirs, keys, bootstrap),
+            AlertHindcast(theirs, alerts.settings).score(bootstrap),
+        )
     return Verification(
         site=site,
         latitude=latitude,
@@ -150,13 +199,26 @@ def verify_hindcast(
         basis=hindcast.basis,
         references_fitted_before=hindcast.has_past,
         unverified_leads_min=[lead for lead in nowcaster.leads_min if lead not in hindcast.later_rows],
-        summary=_summarise([t for t in targets if t.lead_min and t.event_days >= LEAST_EVENT_DAYS]),
+        summary=_summarise(counted),
         targets=targets,
         alerts=alerts.score(bootstrap),
         clearing=score_clearing(alerts),
         ranges=score_ranges(hindcast),
         importance=measure_importance(hindcast, nowcaster, inputs),
+        alert_name=alert_name,
+        other_alerts={name: alert.score(bootstrap) for name, alert in other_alerts},
+        inputs={name: gain for name, gain in gains.items() if gain},
+        against=against,
+        notes=notes,
     )
+
+
+def _inputs_left_out(groups: Sequence[InputGroup]) -> dict[str, list[InputGroup]]:
+    """For each group but the site, and for all of them together, the groups that remain without it."""
+    remaining: dict[str, list[InputGroup]] = {
+        group: [kept for kept in groups if kept != group] for group in groups if group != "site"
+    }
+    return remaining | {"all": ["site"]} if len(remaining) > 1 else remaining
 
 
 def _utc(time_s: int) -> datetime:

@@ -116,8 +116,8 @@ def test_overlap_with_training_is_flagged_everywhere(bundle, tmp_path):
     assert "Not an independent test" in text
     assert "Not an independent test" in out.read_text("utf-8")
     assert (result["basis"], result["unverified_leads_min"]) == ("visibility_m", [10, 30])
-    assert result["alerts"]["settings"]["max_lead_min"] == 60
-    assert "does not forecast visibility at or below 400 m" in text
+    assert result["alerts"]["settings"]["max_lead_min"] == 30
+    assert "Alert fog: vis_le_400 within 30 min" in text
 
 
 @pytest.mark.filterwarnings("error")
@@ -136,6 +136,8 @@ def test_a_period_in_which_nothing_changes_claims_no_skill(bundle, tmp_path, mor
         (("--from", "2030-01-01"), "leave none of it"),
         (("--event", "fog"), "write it like vis_le_300"),
         (("--event", "rvr_lt_550"), "no RVR"),
+        (("--event", "vis_lt_800_or_ceiling_lt_60"), "no ceiling"),
+        (("--alert", "lvp"), "--config"),
         (("--watch-fraction", "3"), "watch_fraction"),
         (("--json", "site.csv"), "one of the inputs"),
         (("--out", "report.json"), "ending in .html"),
@@ -160,7 +162,6 @@ def test_lead_zero_is_scored_but_stays_out_of_the_summary(tmp_path):
     assert load_bundle(trained).manifest.own_leads_min == (0, 60)
     assert [(cell["lead_min"], cell["cases"]) for cell in result["cells"]] == [(0, 720), (60, 719)]
     assert (result["unverified_leads_min"], result["summary"]["cells"]) == ([55], 1)
-    assert result["alerts"]["settings"]["max_lead_min"] == 60
 
 
 def test_observations_that_never_pair_are_refused(tmp_path):
@@ -178,3 +179,60 @@ def test_santiago_agrees_with_an_independent_count(data_dir, tmp_path):
     assert (target["events"], round(target["scores"]["persistence"]["csi"]["value"], 3)) == (203, 0.461)
     assert 0.2 < target["scores"]["trend"]["csi"]["value"] < 0.35
     assert not result["independent"]
+
+
+def test_the_configuration_gives_the_alerts_that_are_scored(bundle, tmp_path):
+    config = tmp_path / "site.toml"
+    config.write_text(
+        f'[site]\nid = "x"\nlatitude = {LATITUDE + 0.25}\nlongitude = {LONGITUDE}\n[alert]\nhold_min = 20\n'
+        '[alert.prepare]\nevent = "vis_lt_1500"\nmax_lead_min = 120\n[alert.cloud]\nevent = "ceiling_lt_60"\n'
+    )
+    archive = save(simulated_history(18), tmp_path / "site.csv")
+    result, _, text = verify(bundle, archive, "--config", config, "--alert", "prepare")
+    assert result["latitude"] == LATITUDE + 0.25
+    assert "Alert prepare: vis_lt_1500 within 120 min" in text
+    assert (result["alert_name"], result["alerts"]["settings"]["hold_min"]) == ("prepare", 20)
+    assert {name: alert["settings"]["event"] for name, alert in result["other_alerts"].items()} == {
+        "fog": "vis_le_300",
+        "lvp": "vis_lt_800",
+    }
+    assert "The alert cloud was not scored, because the archive has no ceiling." in text
+
+
+def test_two_models_are_compared_on_what_neither_has_seen(bundle, tmp_path):
+    good, later_s = load_bundle(bundle), TRAINED_UNTIL_S + 2 * 86_400
+    manifest = replace(
+        good.manifest,
+        name="alarmist",
+        sources=(Source("site", LATITUDE, LONGITUDE, START_S, later_s - 600, 1),),
+        targets=tuple(replace(target, calibration=(0, 0, 3), gate=None) for target in good.manifest.targets),
+    )
+    poor = tmp_path / "poor.fogmodel"
+    poor.write_bytes(pack_bundle(manifest, {name: good.read(name) for name in manifest.checksums}))
+    archive = save(simulated_history(45), tmp_path / "site.csv")
+    result, out, text = verify(bundle, archive, "--against", poor)
+    assert datetime.fromisoformat(result["first"]).timestamp() == later_s
+    assert result["against"]["difference"]["conclusion"] == "better"
+    assert "is clearly better than alarmist" in text
+    assert "is clearly better than alarmist" in out.read_text("utf-8")
+    seen = f"{datetime.fromtimestamp(TRAINED_UNTIL_S, UTC):%Y-%m-%dT%H:%M}"
+    _, _, text = verify(
+        bundle,
+        archive,
+        "--against",
+        poor,
+        "--from",
+        seen,
+        "--until",
+        f"{datetime.fromtimestamp(later_s, UTC):%Y-%m-%d}",
+    )
+    assert "one of them was trained on it" in text
+
+
+def test_a_hindcast_can_be_limited_to_some_events_and_leads(bundle, tmp_path):
+    archive, out = save(simulated_history(1), tmp_path / "site.csv"), tmp_path / "hindcast.csv"
+    run("hindcast", bundle, archive, "--event", "vis_lt_900", "--lead", 30, "--lead", 60, "--out", out)
+    with out.open() as file:
+        written = {(row["event"], row["lead_min"]) for row in csv.DictReader(file)}
+    assert written == {("vis_lt_900", "30"), ("vis_lt_900", "60")}
+    assert "no lead of 45 min" in run("hindcast", bundle, archive, "--lead", 45, "--out", out).stderr
