@@ -48,7 +48,8 @@ def comparison_words(result: Verification) -> str | None:
     if other.difference is None:
         return f"This period has too little fog to show whether the model is better than {name}."
     conclusion = _CONCLUSIONS[other.difference.conclusion]
-    return f"On observations that neither has seen, the model {conclusion} {name}: {_gain_words(other.difference)}."
+    gain = _gain_words(other.difference)
+    return f"On observations that neither has seen, the model {conclusion} {name}: {gain}."
 
 
 def _gain_words(difference: Difference) -> str:

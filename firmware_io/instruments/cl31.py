@@ -73,7 +73,7 @@ class Cl31(Instrument):
             ceiling_m = None if base_m is None else min(base_m, math.inf if ceiling_m is None else ceiling_m)
         elif status == b"/":
             oktas = ceiling_m = None
-        elif status == b"0" and oktas is None:  # nothing overhead, and no sky condition to say more
+        elif status == b"0" and header[3] not in self.sky_messages:  # no cloud is overhead
             ceiling_m = math.inf
         causes = tuple(text for mask, text in self.flags.items() if bits & mask)
         return checked_reading(

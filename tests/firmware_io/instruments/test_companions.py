@@ -33,6 +33,11 @@ def test_cloud(bases, sky, expected):
     assert (values["cloud_base_m"], values["cloud_oktas"], values["ceiling_m"]) == expected
 
 
+def test_a_clear_sky_without_a_sky_condition_is_no_ceiling():
+    values = checked("cl31", "CL020215\x02\r\n00 ///// ///// ///// 000000000080\r\n").values
+    assert (values["cloud_base_m"], values["ceiling_m"]) == (None, math.inf)
+
+
 def test_ceilometer_flags_in_words():
     dirty = checked("cl31", "CL020215\x02\r\n1W 00120 ///// ///// 000080000080\r\n")
     blocked = read("ct25k", b"\x01CT02010\x02\r\n1A 00120 ///// ///// 00010100\r\n\x03\r\n")
