@@ -11,9 +11,9 @@ from edge.clock import utc
 from edge.config.network import NeighbourSettings
 from edge.core.external_payloads import GUIDANCE_TOPIC, METAR_TOPICS, TAF_TOPIC, InputHealth, TafPayload
 from edge.core.external_reports import Metars, ModelRuns, Report, Reports, Tafs, metar_history, run_guidance
-from edge.core.external_summaries import neighbour_reason, taf_hours, taf_reason
+from edge.core.external_summaries import neighbour_reason, taf_hours, taf_in_force, taf_reason
 from edge.nowcast.history import History
-from edge.nowcast.inputs import Guidance, ModelInputs, Neighbour
+from edge.nowcast.inputs import ModelInputs, Neighbour
 
 STATE_KEY = "external"
 TAF_LIFETIME_S = 4500  # it is published at least hourly
@@ -76,20 +76,20 @@ class ExternalInputs:
     def reasons(self, event: str, now_s: float, lead_s: float) -> list[str]:
         """What these inputs say for the event. They never argue against it."""
         self._advance(now_s)
-        reasons = []
-        for topic, settings in self._neighbours.items():
-            if neighbour := self._input(topic):
-                reasons.append(neighbour_reason(settings.name or settings.station, neighbour, event, now_s))
-        reasons = list(filter(None, reasons))[:_MOST_NEIGHBOUR_REASONS]
-        if taf := self._latest_taf():
-            reasons.append(taf_reason(taf, event, now_s, lead_s))
-        return list(filter(None, reasons))
+        said = (
+            neighbour_reason(settings.name or settings.station, neighbour, event, now_s)
+            for topic, settings in self._neighbours.items()
+            if (neighbour := self._input(topic))
+        )
+        reasons = list(filter(None, said))[:_MOST_NEIGHBOUR_REASONS]
+        taf = taf_in_force(self._input(TAF_TOPIC), now_s)
+        return list(filter(None, [*reasons, taf_reason(taf, event, now_s, lead_s) if taf else None]))
 
     def taf_payload(self, now_s: float, simulated: bool) -> TafPayload | None:
         self._advance(now_s)
         if not (reports := self._topics[TAF_TOPIC].reports):
             return None
-        taf = self._latest_taf()
+        taf = taf_in_force(self._input(TAF_TOPIC), now_s)
         return TafPayload(
             time=utc(now_s),
             expires=utc(now_s + TAF_LIFETIME_S),
@@ -155,12 +155,6 @@ class ExternalInputs:
                 as_model_input(reports, topic, self._neighbours.get(topic)) if reports else None
             )
         return self._built[topic]
-
-    def _latest_taf(self) -> Guidance | None:
-        tafs: Guidance | None = self._input(TAF_TOPIC)
-        if not tafs:
-            return None
-        return tafs.rows((tafs.available_s == tafs.available_s[-1]) & (tafs.run_s == tafs.run_s[-1]))
 
     def _health(self, topic: str, now_s: float) -> InputHealth:
         each, settings = self._topics[topic], self._neighbours.get(topic)

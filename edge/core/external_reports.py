@@ -2,19 +2,19 @@
 
 import math
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from edge.clock import epoch_s, utc
+from edge.clock import epoch_s
 from edge.errors import UserError
+from edge.met.metar_time import day_time_s
 from edge.met.quantities import RANGES
 from edge.nowcast.history import History
 from edge.nowcast.inputs import Guidance
 
-_AHEAD_S = 900  # reports are often filed some minutes before their nominal time
 _MOST_VALID_TIMES = 400
 
 
@@ -29,6 +29,7 @@ class Reports:
     """A report that is older than the latest one, or that has been seen before, is passed over."""
 
     kept_s = 26 * 3600
+    ahead_s = 900  # reports are often filed before their nominal time
     most = 200
 
     def __init__(self, station: str | None) -> None:
@@ -65,7 +66,7 @@ class Reports:
         self.reports = [
             report._replace(available_s=min(report.available_s, math.floor(now_s)))
             for report in reports
-            if now_s - self.kept_s < report.time_s <= now_s + _AHEAD_S
+            if now_s - self.kept_s < report.time_s <= now_s + self.ahead_s
         ]
         return True
 
@@ -88,7 +89,7 @@ class Reports:
         if decoded is None:
             return None
         time_s, content = decoded
-        if not now_s - self.kept_s < time_s <= now_s + _AHEAD_S:
+        if not now_s - self.kept_s < time_s <= now_s + self.ahead_s:
             self.last_rejection = f"its time is {abs(time_s - now_s) // 60} min from this box's clock"
             return None
         return Report(time_s, now_s, text, content)
@@ -114,11 +115,9 @@ class Metars(Reports):
 
         report = decode_metar(text)
         self._check_station(report.station)
-        days = (utc(now_s) + timedelta(days=offset) for offset in (0, -1, 1, -2))
-        day = next((day for day in days if day.day == report.day), None)
-        if day is None or report.hour > 23:
-            raise UserError("the report's time is impossible, or more than a day away")
-        time_s = int(day.replace(hour=report.hour, minute=report.minute, second=0).timestamp())
+        time_s = day_time_s(report.day, report.hour, report.minute, now_s)
+        if time_s is None:
+            raise UserError("the report's time is impossible")
         return (time_s, report) if report.values() else None
 
     def _rank(self, report: Report) -> tuple[int, int]:
@@ -140,6 +139,7 @@ def metar_history(reports: list[Report]) -> History:
 
 class Tafs(Reports):
     kept_s = 36 * 3600
+    ahead_s = 3600
     most = 24
 
     def split(self, payload: str) -> list[str]:
@@ -153,7 +153,7 @@ class Tafs(Reports):
 
         taf = decode_taf(text, now_s)
         self._check_station(taf.station)
-        return taf.issued_s, taf
+        return None if taf.nil else (taf.issued_s, taf)
 
 
 class _RunTimes(msgspec.Struct):

@@ -41,6 +41,18 @@ def neighbour_reason(name: str, neighbour: Neighbour, event: str, now_s: float) 
     return None
 
 
+def taf_in_force(tafs: Guidance | None, now_s: float) -> Guidance | None:
+    """The latest TAF, after the rows of the one before it if its validity has not begun."""
+    if not tafs:
+        return None
+    begins = (np.diff(tafs.available_s) != 0) | (np.diff(tafs.run_s) != 0) | (np.diff(tafs.valid_s) <= 0)
+    place = np.cumsum([0, *begins])
+    chosen = place == place[-1]
+    if chosen.sum() > 1 and (from_s := tafs.valid_s[chosen][0]) > now_s:
+        chosen |= (place == place[-1] - 1) & (tafs.valid_s < from_s)
+    return tafs.rows(chosen)
+
+
 def taf_reason(taf: Guidance, event: str, now_s: float, lead_s: float) -> str | None:
     rows = _rows_between(taf, now_s, now_s + lead_s + 1)
     for prefix, verb in (("", "forecasts"), ("worst_", "allows for")):
@@ -59,8 +71,10 @@ def taf_reason(taf: Guidance, event: str, now_s: float, lead_s: float) -> str | 
 def taf_hours(taf: Guidance, now_s: float) -> list[TafHour]:
     """From the present hour to the end of one TAF."""
     first_s = int(max(now_s, taf.valid_s[0])) // 3600 * 3600
-    hours = []
-    for start_s in range(first_s, int(taf.valid_s[-1]), 3600)[: _MOST_HOURS * (len(taf) > 1)]:
+    hours: list[TafHour] = []
+    if len(taf) < 2 or taf.valid_s[-1] <= now_s:  # cancelled, or run out
+        return hours
+    for start_s in range(first_s, int(taf.valid_s[-1]), 3600)[:_MOST_HOURS]:
         hour = taf.rows(_rows_between(taf, start_s, start_s + 3600)).columns
         worst = np.lexsort((hour["worst_ceiling_m"], hour["worst_visibility_m"]))[:1]
         hours.append(

@@ -17,6 +17,8 @@ KEEPALIVE_S = 5
 _CONNECT_TIMEOUT_S = 3
 # OpenSSL's codes for "not yet valid" and "has expired". A Raspberry Pi starts with an old date.
 _DATE_REMEDIES = {9: "check this computer's clock", 10: "renew it, or check this computer's clock"}
+_HOST_MISMATCHES = (62, 64)  # of a name, and of an address
+_UNKNOWN_ISSUERS = (2, 7, 18, 19, 20, 21)
 
 
 def client_factory(
@@ -44,7 +46,7 @@ def explain_failure(settings: Mqtt, error: Exception) -> str:
     """Why a connection failed, in words that stay the same while the cause does."""
     where = f"{settings.host}:{settings.port}"
     if isinstance(error, ssl.SSLCertVerificationError):
-        remedy = _DATE_REMEDIES.get(error.verify_code, "check ca_file and host")
+        remedy = _certificate_remedy(error.verify_code)
         return f"the certificate of {where} is not accepted ({error.verify_message}): {remedy}"
     if isinstance(error, ssl.SSLError):
         return f"TLS with {where} failed ({error.reason}): check the port and the client certificate"
@@ -60,6 +62,14 @@ def explain_refusal(settings: Mqtt, answer: ReasonCode | None) -> str:
     return f"{where} refuses the box ({answer}): check username, its password and the certificate"
 
 
+def _certificate_remedy(code: int) -> str:
+    if code in _HOST_MISMATCHES:
+        return "set [mqtt] host to a name or address that the certificate holds"
+    if code in _UNKNOWN_ISSUERS:
+        return "set ca_file to the authority that signed it, which must not have the broker's own name"
+    return _DATE_REMEDIES.get(code, "make the certificates again, as docs/security.md shows")
+
+
 def _send_without_delay(_client: Client, _data: object, connection: object) -> None:
     if isinstance(connection, socket.socket):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -70,6 +80,10 @@ def _tls_context(settings: Mqtt) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise ConfigError(f"cannot use ca_file {settings.ca_file}: {error.strerror}") from None
+    if settings.ca_file:
+        # Python 3.13 began to demand extensions that Mosquitto's own recipe leaves out. The signatures,
+        # dates and host name are still verified, as by Python 3.11 and by Mosquitto's own clients.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.certificate_file:
         try:
             # The empty password keeps OpenSSL from prompting for one.

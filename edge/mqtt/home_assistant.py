@@ -29,14 +29,10 @@ def _observed(field: str, name: str, unit: str, device_class: str | None = None)
     return {field: _Entity(name, "observation", f"value_json.{field}", unit, device_class)}
 
 
+_CHANCE = "none if value_json.probability is none else (100 * value_json.probability) | round"
 _ENTITIES = {
     "alert": _Entity("Alert", "alert", "value_json.level"),
-    "alert_chance": _Entity(
-        "Chance of the alert's event",
-        "alert",
-        "none if value_json.probability is none else (100 * value_json.probability) | round",
-        "%",
-    ),
+    "alert_chance": _Entity("Chance of the alert's event", "alert", _CHANCE, "%"),
     **_observed("mor_1min_m", "MOR", "m", "distance"),
     **_observed("visibility_m", "Visibility", "m", "distance"),
     **_observed("rvr_m", "Touchdown RVR", "m", "distance"),
@@ -53,11 +49,15 @@ _ENTITIES = {
 def discovery_messages(config: Config) -> dict[str, bytes]:
     """Payloads by full topic. An empty one removes an entity that this site does not have, or no longer."""
     absent = {"rvr_m": not config.runway, "camera_direction": config.camera is None}
+    entities = dict(_ENTITIES)
+    for name in config.alerts:
+        entities[f"level_{name}"] = _Entity(f"Alert {name}", f"alert/{name}", "value_json.level")
+        entities[f"chance_{name}"] = _Entity(f"Chance for {name}", f"alert/{name}", _CHANCE, "%")
     return {
         f"homeassistant/sensor/fogwatch_{config.site.id}/{key}/config": (
             b"" if absent.get(key) else msgspec.json.encode(_description(config, key, entity))
         )
-        for key, entity in _ENTITIES.items()
+        for key, entity in entities.items()
     }
 
 

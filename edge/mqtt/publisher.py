@@ -9,24 +9,30 @@ import time
 from collections.abc import Callable, Iterable
 
 import msgspec
+from msgspec.structs import asdict
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.clock import Clock, utc
 from edge.config.tables import Config
+from edge.core.changes import Change
 from edge.core.payloads import Message, Status, topic_prefix
+from edge.mqtt.background import BackgroundPublisher
+from edge.mqtt.change_payload import ChangePayload
 from edge.mqtt.client import KEEPALIVE_S, client_factory, explain_failure, explain_refusal
+from edge.mqtt.leftovers import Leftovers
+from edge.mqtt.outbox import Letter, Outbox
 
 _RETRY_FIRST_S = 0.25
 _RETRY_LONGEST_S = 3
-_FIRST_ON_CONNECT = ("status", "observation", "alert", "nowcast")
-_ACKNOWLEDGED = ("status", "alert")  # so that bridges and persistent sessions queue them
+# After a restart of the broker, its other clients need a moment to subscribe again.
+_OUTBOX_WAITS_S = 3
 
 _encode = msgspec.json.Encoder().encode
 
 
 class Publisher:
-    """Holds the latest payload of each topic and never a backlog; the history is in the store.
+    """Holds the latest payload of each topic and no backlog, except of the changes.
 
     `publish` writes to the socket on the caller's thread, which saves a hand-over on the latency path.
     The publisher's own thread connects, reads and pings, with a new client for each attempt, and calls
@@ -48,12 +54,23 @@ class Publisher:
         self._new_client = client_factory(config.mqtt, f"fogwatch-{config.site.id}")
         self._on_problem = on_problem
         self._on_message = on_message
-        self._subscriptions = [(topic, 0) for topic in subscriptions]
+        self._subscriptions = list(subscriptions)
         self._lock = threading.RLock()  # over the client and what is to be sent
         self._client: Client | None = None  # once the broker has accepted it
         self._latest: dict[str, tuple[bytes, float]] = {}  # payload and expiry by full topic
         self._unsent: dict[str, None] = {}
-        self._acknowledged = {self._prefix + topic for topic in _ACKNOWLEDGED}
+        alerts = ["alert", *(f"alert/{name}" for name in config.alerts)]
+        self._first = [self._prefix + topic for topic in ("status", "observation", *alerts, "nowcast")]
+        # So that bridges and persistent sessions queue them.
+        self._acknowledged = {self._prefix + topic for topic in ("status", *alerts)}
+        self._pictures = BackgroundPublisher(
+            config.mqtt, clock, lambda _problem: None, f"fogwatch-{config.site.id}.pictures"
+        )
+        self._leftovers = Leftovers(config)
+        self._outbox = Outbox(self._delivered)
+        self._outbox_opens_s = math.inf
+        self._cleared = False
+        self.delivered_change = 0  # the number of the last one that the broker has acknowledged
         self._problem: str | None = None
         self._stopping = threading.Event()
         self._wake, self._woken = socket.socketpair()
@@ -61,13 +78,39 @@ class Publisher:
         self.heartbeat_s = time.monotonic()
         self.thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
 
+    def restore(self, state: dict[str, bytes]) -> None:
+        """Call it before the thread starts."""
+        self._leftovers.restore(state.get("retained_topics", b"[]"))
+        delivered = state.get("delivered_change", b"")
+        self.delivered_change = int(delivered) if delivered.isdigit() else 0
+
+    def state(self) -> dict[str, bytes]:
+        with self._lock:
+            return {
+                "retained_topics": self._leftovers.state(),
+                "delivered_change": b"%d" % self.delivered_change,
+            }
+
     def publish(self, message: Message) -> None:
         expires = message.payload.expires
-        self.retain(
+        retain = self.retain
+        if message.topic.startswith("picture/"):
+            retain = self._pictures.retain
+            if self._pictures.thread.ident is None:
+                self._pictures.thread.start()
+        retain(
             self._prefix + message.topic,
             _encode(message.payload),
             expires.timestamp() if expires else math.inf,
         )
+
+    def send_change(self, change: Change) -> None:
+        payload = ChangePayload(**asdict(change), expires=change.time, simulated=self._clock.simulated)
+        with self._lock:
+            idle = not self._outbox
+            self._outbox.add(Letter(self._prefix + "changes", _encode(payload), change.number))
+            if idle and self._client:
+                self._wake.send(b".")
 
     def retain(self, topic: str, payload: bytes, expires_s: float = math.inf) -> None:
         with self._lock:
@@ -88,6 +131,7 @@ class Publisher:
             now = utc(self._clock.now_s())
             offline = Status(state="offline", time=now, expires=now, simulated=self._clock.simulated)
             self.retain(self._prefix + "status", _encode(offline))
+        self._pictures.__exit__()
         self._stopping.set()
         self._wake.send(b".")
         self.thread.join(3)
@@ -106,6 +150,8 @@ class Publisher:
             with self._lock:
                 self._client = None
                 self._unsent.clear()
+                self._outbox.connection_lost()
+                self._outbox_opens_s = math.inf
                 if connection := client.socket():
                     connection.close()
             if not self._stopping.is_set():
@@ -131,11 +177,18 @@ class Publisher:
                 return explain_refusal(self._settings, answer)
             if client.is_connected() and self._client is None:
                 self._on_connected(client)
-            while received and self._on_message:
-                self._on_message(received.pop(0))
+            while received:
+                self._take(received.pop(0))
         if self._client is None:
             return explain_refusal(self._settings, None)
         return f"lost the connection to {self._settings.host}:{self._settings.port}"
+
+    def _take(self, message: MQTTMessage) -> None:
+        with self._lock:
+            if message.topic in self._leftovers.status_topics:
+                self._leftovers.spare_if_running(message.topic, message.payload, self._clock.now_s())
+        if self._on_message:
+            self._on_message(message)
 
     def _exchange(self, client: Client, connection: object) -> None:
         assert isinstance(connection, socket.socket)
@@ -150,9 +203,24 @@ class Publisher:
             if client.want_write():
                 client.loop_write()
             self._catch_up(client)
-            if self._stopping.is_set() and not self._unsent:
+            is_open = time.monotonic() > self._outbox_opens_s
+            if is_open:
+                self._send_outbox(client)
+            if self._stopping.is_set() and not (self._unsent or (is_open and self._outbox.awaits_answer)):
                 client.disconnect()
             client.loop_misc()
+
+    def _send_outbox(self, client: Client) -> None:
+        if not self._cleared:
+            self._cleared = True
+            # Home Assistant's entities go first, before they can see an empty state.
+            for topic in sorted(self._leftovers.topics, reverse=True):
+                self._outbox.add(Letter(topic, b""))
+        self._outbox.send(client, more=not (self._unsent or self._stopping.is_set()))
+
+    def _delivered(self, letter: Letter) -> None:
+        self._leftovers.topics.discard(letter.topic)
+        self.delivered_change = letter.number or self.delivered_change
 
     def _catch_up(self, client: Client) -> None:
         while self._unsent and not client.want_write():
@@ -164,11 +232,13 @@ class Publisher:
 
     def _on_connected(self, client: Client) -> None:
         """Assume that the broker has forgotten everything."""
-        if self._subscriptions:
-            client.subscribe(self._subscriptions)
-        first = [self._prefix + topic for topic in _FIRST_ON_CONNECT]
         with self._lock:
-            self._unsent = dict.fromkeys(topic for topic in (*first, *self._latest) if topic in self._latest)
+            if topics := [*self._subscriptions, *self._leftovers.status_topics]:
+                client.subscribe([(topic, 0) for topic in topics])
+            self._unsent = dict.fromkeys(
+                topic for topic in (*self._first, *self._latest) if topic in self._latest
+            )
+            self._outbox_opens_s = time.monotonic() + _OUTBOX_WAITS_S
             self._client = client
             self._catch_up(client)
         self._report(None)
