@@ -9,6 +9,7 @@ import msgspec
 from edge.errors import UserError
 from edge.met.metar_groups import (
     COMPASS_DEG,
+    COVER_OKTAS,
     UNLIMITED_M,
     Air,
     Bound,
@@ -20,7 +21,7 @@ from edge.met.metar_groups import (
     Wind,
     read_group,
 )
-from edge.met.quantities import RANGES
+from edge.met.metar_text import mend_groups, split_groups
 
 MAX_REPORT_CHARS = 2000  # several times the longest real report; the rest is not read
 HEADING = re.compile(
@@ -29,13 +30,25 @@ HEADING = re.compile(
     r"(?P<day>[0-3]\d)(?P<hour>[0-2]\d)(?P<minute>[0-5]\d)(?:Z\b|(?=\s+\S{5,8}(?:KT|MPS)))",
     re.ASCII,
 )
-_GROUPS_WITH_SPACES = re.compile(r"(?<!\S)[PM]?\d \d/\d\d?SM|SKY OBS|\S+")
-_FRACTION_OF_MILES = re.compile(r"/\d\d?SM")
 _PRESSURE_WITHOUT_Q = re.compile(r"(?:09[5-9]|10[0-5])[0-9]")
+_REBUILT_FROM_GHCNH = re.compile(r"METAR \w+ \d{6}Z AUTO ")
 _TENTHS = re.compile(r" T([01])(\d{3})(?:([01])(\d{3}))?(?!\S)", re.ASCII)
 
 
-class Metar(msgspec.Struct):
+VALUE_NAMES = (
+    *(
+        "visibility_m",
+        "minimum_visibility_m",
+        "minimum_visibility_direction_deg",
+        "trend_visibility_m",
+        "rvr_m",
+    ),
+    *("temperature_c", "dewpoint_c", "wind_speed_ms", "wind_direction_deg", "wind_gust_ms", "pressure_hpa"),
+    *("cloud_oktas", "cloud_base_m", "ceiling_m"),
+)
+
+
+class Metar(msgspec.Struct, gc=False):
     """What a report observed. Whatever it leaves out or slashes is None."""
 
     station: str
@@ -45,6 +58,7 @@ class Metar(msgspec.Struct):
     correction: int = 0  # 1 for COR or CCA, 2 for CCB, and so on
     automatic: bool = False
     nil: bool = False
+    rebuilt: bool = False  # by an archive, from decoded values, with its visibility rounded up to miles
     wind_direction_deg: float | None = None
     wind_speed_ms: float | None = None
     wind_gust_ms: float | None = None
@@ -52,7 +66,7 @@ class Metar(msgspec.Struct):
     visibility_bound: Bound | None = None
     minimum_visibility: Visibility | None = None
     runways: tuple[RunwayRange, ...] = ()
-    weather: str = ""
+    weather: str = ""  # // if it was not observed
     clouds: tuple[Cloud, ...] = ()
     temperature_c: float | None = None
     dewpoint_c: float | None = None
@@ -62,33 +76,44 @@ class Metar(msgspec.Struct):
 
     def values(self) -> dict[str, float]:
         """The known values under their table names. No ceiling is an infinite one."""
-        values = {
-            "visibility_m": self.visibility_m,
-            "temperature_c": self.temperature_c,
-            "dewpoint_c": self.dewpoint_c,
-            "wind_speed_ms": self.wind_speed_ms,
-            "wind_direction_deg": self.wind_direction_deg,
-            "wind_gust_ms": self.wind_gust_ms,
-            "pressure_hpa": self.pressure_hpa,
-            "trend_visibility_m": self.trend_visibility_m,
-        }
-        if (minimum := self.minimum_visibility) and "minimum_visibility_m" in RANGES:
-            values["minimum_visibility_m"] = minimum.metres
-            values["minimum_visibility_direction_deg"] = COMPASS_DEG.get(minimum.direction or "")
+        return {name: value for name, value in zip(VALUE_NAMES, self.row(), strict=True) if value is not None}
+
+    def row(self) -> tuple[float | None, ...]:
+        """The values of VALUE_NAMES."""
+        minimum, rvr_m = self.minimum_visibility, None
         if self.runways:
-            ranges_m = [runway.lowest_m for runway in self.runways if runway.lowest_m is not None]
-            values["rvr_m"] = min(ranges_m, default=None)
-        values["cloud_oktas"], values["cloud_base_m"], values["ceiling_m"] = summarise_sky(self.clouds)
-        return {name: value for name, value in values.items() if value is not None}
+            rvr_m = min(
+                (runway.lowest_m for runway in self.runways if runway.lowest_m is not None), default=None
+            )
+        return (
+            self.visibility_m,
+            minimum.metres if minimum else None,
+            COMPASS_DEG.get(minimum.direction or "") if minimum else None,
+            self.trend_visibility_m,
+            rvr_m,
+            self.temperature_c,
+            self.dewpoint_c,
+            self.wind_speed_ms,
+            self.wind_direction_deg,
+            self.wind_gust_ms,
+            self.pressure_hpa,
+            *summarise_sky(self.clouds),
+        )
 
 
 def summarise_sky(clouds: tuple[Cloud, ...]) -> tuple[float | None, float | None, float | None]:
-    """The cover in oktas, the lowest base and the ceiling, from layers in rising order."""
+    """The cover in oktas, the lowest base and the ceiling, from layers that are usually in rising order."""
     if not clouds:
         return None, None, None
     most, uncertain = 0, False
     ceiling_m: float | None = math.inf
+    lowest_m = clouds[0].base_m
     for oktas, base_m in clouds:
+        if base_m is not None:
+            if lowest_m is not None and base_m < lowest_m:
+                lowest_m = base_m
+            if most > 4 and oktas and oktas > 4 and ceiling_m is not None and base_m < ceiling_m:
+                ceiling_m = base_m
         if oktas is None:
             # A layer of unknown amount may be the ceiling, unless there is one beneath it.
             uncertain = uncertain or most <= 4
@@ -98,7 +123,7 @@ def summarise_sky(clouds: tuple[Cloud, ...]) -> tuple[float | None, float | None
             most = oktas
     return (
         None if uncertain and most <= 4 else float(most),
-        clouds[0].base_m,
+        lowest_m,
         None if uncertain else ceiling_m,
     )
 
@@ -110,21 +135,31 @@ def decode_metar(text: str) -> Metar:
     if not heading:
         raise UserError(f"{text[:40]!r} is not a METAR: expected a station and a time, like LEST 010100Z")
     correction, station, late_correction, day, hour, minute = heading.groups()
-    report = Metar(station, int(day), int(hour), int(minute))
-    if correction or late_correction:
-        report.correction = correction_number(correction or late_correction)
     body, _, remarks = text[heading.end() :].partition("=")[0].partition(" RMK")
-    _read_observation(report, iter(split_groups(body)))
+    groups = split_groups(body)
+    report = Metar(station, int(day), int(hour), int(minute))
+    _read_observation(report, iter(groups))
+    if report.unknown_groups:
+        report = Metar(station, int(day), int(hour), int(minute))
+        _read_observation(report, iter(mend_groups(groups)))
+    if not report.correction and (correction or late_correction):
+        report.correction = correction_number(correction or late_correction)
+    if "IEM_" in remarks:
+        report.rebuilt = _is_rebuilt(text, remarks)
     if remarks and (tenths := _TENTHS.search(remarks)):
         report.temperature_c = _refined(report.temperature_c, tenths[1], tenths[2])
         report.dewpoint_c = _refined(report.dewpoint_c, tenths[3], tenths[4])
     return report
 
 
-def split_groups(text: str) -> list[str]:
-    groups = text.split()
-    spaced = ("SM" in text and _FRACTION_OF_MILES.search(text)) or "OBS" in text
-    return _GROUPS_WITH_SPACES.findall(" ".join(groups)) if spaced else groups
+def _is_rebuilt(text: str, remarks: str) -> bool:
+    """The Mesonet marks both its own rebuilt reports and genuine ones that it took from GHCNh.
+
+    It writes the word METAR only before the rebuilt ones.
+    """
+    return "IEM_DS3505" in remarks or (
+        "IEM_GHCNH" in remarks and remarks.startswith(" AO2") and bool(_REBUILT_FROM_GHCNH.search(text))
+    )
 
 
 def correction_number(group: str) -> int:
@@ -140,39 +175,45 @@ def _refined(whole_c: float | None, sign: str | None, tenths: str | None) -> flo
 
 
 def _read_observation(report: Metar, groups: Iterator[str]) -> None:
-    has_wind = has_air = past_visibility = False
+    """Groups may be out of order, but the observation ends with its temperature and pressure."""
+    has_wind = has_air = past_visibility = ended = False
     for text in groups:
         group = read_group(text)
-        if type(group) is Cloud and not has_air:
+        if type(group) is Cloud and not ended:
             report.clouds += (group,)
         elif type(group) is Wind and not has_wind:
             report.wind_direction_deg, report.wind_speed_ms, report.wind_gust_ms = group
             has_wind = True
-        elif type(group) is Visibility and not (has_air or report.clouds):
-            if not past_visibility:
-                report.visibility_m, report.visibility_bound, _ = group
-            elif _is_lower(group.metres, report.visibility_m):
-                report.minimum_visibility = group
+        elif type(group) is Visibility and not past_visibility and (not has_air or text.endswith("SM")):
+            report.visibility_m, report.visibility_bound, _ = group
             past_visibility = True
         elif type(group) is Air and not has_air:
             report.temperature_c, report.dewpoint_c = group
             has_air = group != (None, None)  # five slashes may as well stand for a missing wind
+            ended = has_air and report.pressure_hpa is not None
         elif type(group) is Pressure:
             if report.pressure_hpa is None:
                 report.pressure_hpa = group.hpa
-        elif type(group) is Weather and not has_air:
-            report.weather = f"{report.weather} {group.code}".lstrip()
+            ended = has_air
+        elif type(group) is Weather and not ended:
+            if report.weather in ("", "//"):
+                report.weather = text
+            elif text != "//":
+                report.weather += f" {text}"
+        elif type(group) is Visibility and not (has_air or report.clouds):
+            if _is_lower(group.metres, report.visibility_m):
+                report.minimum_visibility = group
         elif type(group) is RunwayRange:
             if not has_air:  # later ones are runway states, some of which look the same
                 report.runways += (group,)
         elif group == "trend":
             report.trend_visibility_m = _lowest_forecast_m(groups, report.visibility_m)
             return
-        elif group == "cavok" and not has_air:
+        elif group == "cavok" and not ended:
             report.clouds += (Cloud(0, None),)
             if not past_visibility:
                 report.visibility_m, report.visibility_bound = UNLIMITED_M, "at_least"
-        elif group == "clear" and not has_air:
+        elif group == "clear" and not ended:
             report.clouds += (Cloud(0, None),)
         elif group == "auto":
             report.automatic = True
@@ -183,8 +224,10 @@ def _read_observation(report: Metar, groups: Iterator[str]) -> None:
         elif group == "remarks":
             return
         elif has_air and report.pressure_hpa is None and _PRESSURE_WITHOUT_Q.fullmatch(text):
-            report.pressure_hpa = float(text)
-        elif group != "unused":
+            report.pressure_hpa, ended = float(text), True
+        elif group != "unused" and text != "//":
+            if not ended and text[:3] in ("BKN", "OVC"):  # there is a ceiling, though its height is spoiled
+                report.clouds += (Cloud(COVER_OKTAS[text[:3]], None),)
             report.unknown_groups += (text,)
 
 

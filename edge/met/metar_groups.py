@@ -107,8 +107,9 @@ def _celsius(text: str | None) -> float | None:
 
 
 _COMPASS = "|".join(COMPASS_DEG)
+_RUNWAY = r"\d\d[LCR]?|TDZ|MID|END"  # some stations name the position on their only runway
 _SHAPES: list[tuple[str, Callable[[re.Match[str]], Group]]] = [
-    (r"(\d{3}|VRB|///)P?(\d{2,3}|//)(?:GP?(\d{2,3}|//))?(KTS?|MPS|KMH)", _wind),
+    (r"(\d{3}|VRB|////?)P?(\d{2,3}|//)(?:GP?(\d{2,3}|//))?(KTS?|MPS|KMH)", _wind),
     (r"(M?\d\d|//)/(M?\d\d|//|XX|M)?", lambda match: Air(_celsius(match[1]), _celsius(match[2]))),
     (
         r"(FEW|SCT|BKN|OVC|VV|///)(\d{3}|/{2,3})?(?:CB|TCU|///)?",
@@ -121,15 +122,15 @@ _SHAPES: list[tuple[str, Callable[[re.Match[str]], Group]]] = [
     (r"([PM]?)(?:(\d) )?(\d\d?)/(\d\d?)SM", _fraction_of_miles),
     (r"(\d\d?)KM(?:NDV)?", lambda match: Visibility(int(match[1]) * 1000.0)),
     (r"////(?:SM|NDV)?", lambda _: Visibility(None)),
-    (r"R(\d\d[LCR]?)/(P(?=\d{4})|M?)(\d{3,4})(?:V([PM]?)(\d{4}))?(FT)?/?([UDN])?", _runway_range),
-    (r"R(\d\d[LCR]?)/{4,6}(?:FT/?)?", lambda match: RunwayRange(match[1], None, None, None, None, None)),
+    (rf"R({_RUNWAY})/(P(?=\d{{4}})|M?)(\d{{3,4}})(?:V([PM]?)(\d{{4}}))?(FT?)?/?([UDN])?", _runway_range),
+    (rf"R({_RUNWAY})/{{4,6}}(?:FT/?)?", lambda match: RunwayRange(match[1], None, None, None, None, None)),
     (WEATHER_GROUP.pattern, lambda match: Weather(match[0])),
     (r"COR|CC[A-Z]", lambda _: "correction"),
-    (r"NOSIG|TEMPO|BECMG|INTER|TREND|PROB\d\d|FM\d{4,6}", lambda _: "trend"),
+    (r"NOSIG|NOISG|TEMPO|TMEPO|BECMG|INTER|TREND|PROB\d\d|FM\d{4,6}", lambda _: "trend"),
     # Varying wind, recent weather, runway and sea state, wind shear, colour states and values not observed.
     (
-        r"\d{3}V\d{3}|RE[A-Z/]{2,8}|R\d\d[LCR]?(?:/[\d/]{6}|/CLRD..)?|\d{8}|W(?:M?\d\d|//)/[SH].{1,3}"
-        r"|WS|ALL|RWY\w*|(?:BLACK)?(?:BLU|WHT|GRN|YLO|AMB|RED)[+12]?|[QA]?/+|NSW|RTD",
+        r"[\d/]{3}V[\d/]{3}|RE[A-Z/]{2,8}|R\d\d[LCR]?(?:/[\d/]{6}|/CLRD..)?|\d{8}|W(?:M?\d\d|//)/[SH].{1,3}"
+        r"|WS|ALL|RWY\w*|(?:BLACK)?(?:BLU|WHT|GRN|YLO|AMB|RED)[+12]?|[QA]?/+|NSW|RTD|RVRNO|KT|\$",
         lambda _: "unused",
     ),
 ]
@@ -141,6 +142,7 @@ _WORDS: dict[str, Group] = {
     "RMK": "remarks",
     "RMKS": "remarks",
     "SKY OBS": Cloud(8, None),
+    "//": Weather("//"),
     "///": "unused",
     "//////": Cloud(None, None),
     **dict.fromkeys(CLEAR_SKIES, "clear"),

@@ -5,11 +5,22 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from edge.met.metar import split_groups, summarise_sky
-from edge.met.metar_groups import UNLIMITED_M, Cloud, Pressure, Visibility, Weather, Wind, read_group
+from edge.met.metar import summarise_sky
+from edge.met.metar_groups import (
+    COVER_OKTAS,
+    UNLIMITED_M,
+    Cloud,
+    Pressure,
+    Visibility,
+    Weather,
+    Wind,
+    read_group,
+)
+from edge.met.metar_text import mend_groups, split_groups
 
 # Temperatures, wind shear, and the icing and turbulence groups of military TAFs.
-_UNUSED = re.compile(r"T[XN]?M?\d\d?/(?:\d\d)?\d\dZ?|WS\d{3}/\w+|WSCONDS|[56][\dX]\d{4}", re.ASCII)
+_UNUSED = re.compile(r"T[XN]?M?\d\d?/(?:\d\d)?\d\dZ?|WS\d{3}/\w+|WSCONDS|WND|[56][\dX]\d{4}", re.ASCII)
+_ALTERNATIVES = re.compile(r"(\b\d\d00|\b9999|[A-Z]{2})/(?=\d\d00\b|[-+A-Z]{2})", re.ASCII)
 _MOST_VISIBILITY_WITH_WEATHER_M = 5000
 
 
@@ -43,16 +54,25 @@ class Conditions(NamedTuple):
 
 @lru_cache(maxsize=4096)  # an amendment repeats most of the TAF before it
 def read_conditions(text: str) -> Conditions:
+    groups = split_groups(text)
+    conditions = _read(groups)
+    if conditions.unknown_groups:
+        # Some offices write alternatives, such as 4000/1500 RA/DZ.
+        conditions = _read(mend_groups(split_groups(_ALTERNATIVES.sub(r"\1 ", text))))
+    return conditions
+
+
+def _read(groups: list[str]) -> Conditions:
     visibility_m = wind = weather = None
     clouds: tuple[Cloud, ...] = ()
     unknown: tuple[str, ...] = ()
-    for code in split_groups(text):
+    for code in groups:
         group = read_group(code)
         if type(group) is Cloud:
             clouds += (group,)
         elif type(group) is Wind:
             wind = wind or group
-        elif type(group) is Visibility and visibility_m is None:
+        elif type(group) is Visibility and (visibility_m is None or 0 < (group.metres or 0) < visibility_m):
             visibility_m = group.metres
         elif type(group) is Weather:
             weather = f"{weather} {code}" if weather else code
@@ -64,6 +84,8 @@ def read_conditions(text: str) -> Conditions:
         elif code == "NSW":
             weather = weather or ""
         elif group != "unused" and type(group) is not Pressure and not _UNUSED.fullmatch(code):
+            if code[:3] in ("BKN", "OVC"):
+                clouds += (Cloud(COVER_OKTAS[code[:3]], None),)
             unknown += (code,)
     ceiling_m = summarise_sky(clouds)[2]
     if clouds and ceiling_m is None:

@@ -1,11 +1,12 @@
 """What an import found, and what it left out and why."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from edge.nowcast.history import History, Times
+from edge.nowcast.history import Floats, History, Times
 
 _GAP_STEPS = 1.5
 _STRETCH_ROWS = 500
@@ -18,7 +19,34 @@ class Occurrences:
 
 
 @dataclass
+class Contribution:
+    """The rows that one file or folder gave, before duplicates were merged."""
+
+    rows: int = 0
+    reported: int = 0  # with visibility_m
+    mor: int = 0  # with mor_m
+    first_s: float = math.inf
+    last_s: float = -math.inf
+
+    def add(self, time_s: Times, columns: dict[str, Floats]) -> None:
+        if len(time_s):
+            self.rows += len(time_s)
+            self.reported += int(np.isfinite(columns.get("visibility_m", np.nan)).sum())
+            self.mor += int(np.isfinite(columns.get("mor_m", np.nan)).sum())
+            self.first_s, self.last_s = min(self.first_s, time_s.min()), max(self.last_s, time_s.max())
+
+    def __str__(self) -> str:
+        if not self.rows:
+            return "no rows"
+        return (
+            f"{self.rows:,} rows from {format_time(self.first_s)[:10]} to {format_time(self.last_s)[:10]}, "
+            f"{self.reported:,} with visibility_m and {self.mor:,} with mor_m"
+        )
+
+
+@dataclass
 class Account:
+    sources: dict[str, Contribution] = field(default_factory=dict)  # by the paths that the user gave
     formats: Counter[str] = field(default_factory=Counter)  # files read in each
     station: str | None = None
     rows: int = 0
@@ -77,6 +105,7 @@ class Account:
         others = " or ".join(map(_duration, self.other_cadences_s))
         sections = {
             "Read": [files],
+            "Files": [f"{name}: {gave}" for name, gave in self.sources.items()] * (len(self.sources) > 1),
             "Station": [self.station or "not named"],
             "Period": [f"{format_time(self.first_s)} to {format_time(self.last_s)} UTC, {self.rows:,} rows"],
             "Cadence": [_duration(self.cadence_s) + (f", at times {others}" if others else "")]

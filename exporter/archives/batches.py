@@ -41,6 +41,7 @@ class Batch:
     latitude: Floats | float = np.nan
     longitude: Floats | float = np.nan
     ranks: NDArray[np.int8] | Rank = Rank.MEASUREMENT
+    rebuilt: NDArray[np.bool_] | None = None  # see `Metar.rebuilt`
 
 
 class _Converted(dict[str, float]):

@@ -28,6 +28,16 @@ def heading_key(name: str) -> str:
     return _NOT_OF_A_NAME.sub("", name.lower())
 
 
+def encoding_problem(names: Sequence[str]) -> str:
+    """The end of a message about headings that did not match, if they were not read as they were written."""
+    spoiled = next((name for name in names if "\ufffd" in name), None)
+    return (
+        ""
+        if spoiled is None
+        else f". The heading {spoiled[:40]!r} is not UTF-8 text: save the file as CSV UTF-8"
+    )
+
+
 @dataclass
 class Heading:
     """A sheet's column names, and how it writes its values as far as its rows have shown."""

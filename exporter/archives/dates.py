@@ -64,18 +64,24 @@ def read_stamps(
     texts: Sequence[str], order: DateOrder | None, unix_time: bool = False
 ) -> tuple[Floats, Floats]:
     """The clock readings and their offsets, NaN where there is none."""
+    if read := read_iso_stamps(texts):
+        return read
+    stamps = [read_stamp(text, order, unix_time) or (None, None) for text in texts]
+    clock_s, offset_s = np.array(stamps, np.float64).T
+    return clock_s, offset_s
+
+
+def read_iso_stamps(texts: Sequence[str]) -> tuple[Floats, Floats] | None:
+    """Nearly every large file is ISO 8601 throughout, which numpy reads at once. None for any other."""
     suffix = "Z" if texts[0].endswith("Z") else ""
     joined = "\n".join(texts) + "\n"
-    # Nearly every large file is ISO 8601 throughout, which numpy reads at once.
     if re.fullmatch(
         rf"(?:\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?{suffix}\n){{{len(texts)}}}+", joined, re.ASCII
     ):
         with suppress(ValueError):
             clock_s = np.array(joined.replace("Z", "").splitlines(), "datetime64[s]").astype(np.float64)
             return clock_s, np.full(len(texts), 0 if suffix else np.nan)
-    stamps = [read_stamp(text, order, unix_time) or (None, None) for text in texts]
-    clock_s, offset_s = np.array(stamps, np.float64).T
-    return clock_s, offset_s
+    return None
 
 
 def is_unix_time(texts: Sequence[str]) -> bool | None:

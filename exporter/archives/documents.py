@@ -49,6 +49,7 @@ class Document:
     head: list[str]
     lines: Iterator[str]
     named: bool  # by the user, rather than found in a folder, zip or workbook
+    source: str = ""  # the path that the user gave
 
 
 @contextmanager
@@ -65,17 +66,19 @@ def naming_file(name: str) -> Iterator[None]:
 
 def documents(paths: Sequence[Path]) -> Iterator[Document]:
     """Each document must be read before the next is asked for."""
-    files = [(file, file == path) for path in paths for file in _files(path)]
+    files = [(file, path) for path in paths for file in _files(path)]
     total = sum(file.stat().st_size for file, _ in files)
     with tqdm(total=total, desc="Reading", unit="B", unit_scale=True, leave=False, disable=None) as bar:
-        for path, named in files:
+        for path, source in files:
             with naming_file(str(path)):
                 opened = path.open("rb")
             with opened:
                 file = opened if opened.seekable() else in_memory(opened)
                 size_guard = SizeGuard(file.seek(0, io.SEEK_END), _progress(file, bar))
                 file.seek(0)
-                yield from _unpack(str(path), file, named, size_guard, 0)
+                for document in _unpack(str(path), file, path == source, size_guard, 0):
+                    document.source = str(source)
+                    yield document
 
 
 def _progress(file: IO[bytes], bar: "tqdm[Any]") -> Callable[[], object]:

@@ -11,6 +11,7 @@ from edge.nowcast.inputs import Guidance, ModelInputs, Neighbour
 from edge.nowcast.taf_guidance import taf_guidance
 from exporter.archives.account import Account, format_time, titled
 from exporter.archives.guidance import read_guidance
+from exporter.archives.options import AVAILABLE, ReadOptions
 from exporter.archives.reading import read_archives
 from exporter.archives.stations import is_called
 from exporter.archives.tafs import read_tafs
@@ -62,7 +63,7 @@ def read_inputs(
 def read_neighbour(path: Path) -> tuple[Neighbour, Account]:
     """The options for reading the site's archive say nothing of another station's, so none is applied."""
     try:
-        archive = read_archives([path])
+        archive = read_archives([path], ReadOptions(arrival_times=True))
     except UserError as error:
         remedy = (
             ". For a neighbour, use that option with the convert command, and give the table that it writes"
@@ -71,7 +72,10 @@ def read_neighbour(path: Path) -> tuple[Neighbour, Account]:
             f"--neighbour: {error}{remedy * (' --' in str(error) or '(--' in str(error))}"
         ) from error
     station = archive.station or path.resolve().name.partition(".")[0].upper()
-    available_s = archive.history.time_s + REPORT_DELAY_S
+    time_s = archive.history.time_s
+    stated_s = archive.history.columns.pop(AVAILABLE, np.nan)
+    arrival_s = np.where(np.isnan(stated_s), time_s + REPORT_DELAY_S, stated_s)
+    available_s = np.maximum.accumulate(arrival_s).astype(np.int64)
     neighbour = Neighbour(station, archive.history, available_s, archive.latitude, archive.longitude)
     return neighbour, archive.account
 

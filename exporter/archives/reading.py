@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from edge.errors import UserError
 from edge.met.airports import find_airport
-from edge.nowcast.history import History
-from exporter.archives.account import Account
+from edge.nowcast.history import UNKNOWN_WEATHER, Floats, History
+from exporter.archives.account import Account, Contribution
 from exporter.archives.batches import Batch, Context
 from exporter.archives.column_map import load_column_map
 from exporter.archives.documents import documents, naming_file
@@ -85,9 +85,11 @@ def _read_rows(paths: list[Path], context: Context, stations: Stations) -> list[
                 continue
             format_name, batches = recognised
             account.formats[format_name] += 1
+            contribution = account.sources.setdefault(document.source, Contribution())
             for batch in batches:
                 if (keep := stations.select(batch, document.name)).any():
-                    parts.append(_screened(batch, keep, account))
+                    parts.append(_screened(batch, keep, context))
+                    contribution.add(parts[-1].time_s, parts[-1].columns)
                     rows += len(parts[-1].time_s)
                 if rows > MAX_ROWS:
                     raise UserError(f"it brings the rows to over {MAX_ROWS:,}: read a shorter period")
@@ -103,15 +105,32 @@ def _read_rows(paths: list[Path], context: Context, stations: Stations) -> list[
     return parts
 
 
-def _screened(batch: Batch, keep: NDArray[np.bool_], account: Account) -> Rows:
+def _set_aside_rebuilt(columns: dict[str, Floats], rebuilt: NDArray[np.bool_], context: Context) -> None:
+    """The ceiling goes with the visibility: alone, it would give a joined event only its true outcomes."""
+    cause = (
+        "the Mesonet rebuilt some reports from NOAA's data, and rounded their visibility up to steps of miles"
+    )
+    if context.options.keep_rebuilt:
+        context.account.note(f"{cause}. They were kept, so dense fog seems rarer than it is")
+        return
+    context.account.reject("visibility and ceiling", "of rebuilt reports", "", int(rebuilt.sum()))
+    context.account.note(f"{cause}. They give no outcomes, unless you add --keep-rebuilt")
+    for name in columns.keys() & {"visibility_m", "ceiling_m"}:
+        columns[name][rebuilt] = np.nan
+
+
+def _screened(batch: Batch, keep: NDArray[np.bool_], context: Context) -> Rows:
+    account = context.account
     columns = {name: values[keep] for name, values in batch.columns.items()}
+    if batch.rebuilt is not None and batch.rebuilt[keep].any():
+        _set_aside_rebuilt(columns, batch.rebuilt[keep], context)
     screen(columns, account)
     observed = np.zeros(int(keep.sum()), bool)
     for values in columns.values():
         observed |= ~np.isnan(values)
     weather = None if batch.weather is None else np.array(batch.weather, object)[keep]
     if weather is not None:
-        observed |= weather != ""
+        observed |= (weather != "") & (weather != UNKNOWN_WEATHER)
     account.skip("no values", count=int((~observed).sum()))
     return Rows(
         batch.time_s[keep][observed].astype(np.int64),

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from exporter.archives.batches import Batch, Context
-from exporter.archives.cells import heading_key
+from exporter.archives.cells import encoding_problem, heading_key
 from exporter.archives.documents import Document
 from exporter.archives.formats import (
     environment_canada,
     ghcnh,
     iem,
+    iem_minutes,
     isd,
     lcd,
     mapped,
@@ -27,6 +28,7 @@ MAPPED = "column map"
 FORMATS: dict[str, Reader] = {
     MAPPED: mapped.read,
     "table": table.read,
+    "Iowa Environmental Mesonet, 1-minute ASOS": iem_minutes.read,
     "Iowa Environmental Mesonet": iem.read,
     "NOAA ISD": isd.read,
     "NOAA LCD": lcd.read,
@@ -61,6 +63,8 @@ def why_unknown(document: Document, context: Context) -> str:
         return f"it is neither a table nor METAR text: it begins {''.join(document.head).strip()[:40]!r}"
     widest = max(rows, key=lambda cells: sum(map(bool, map(heading_key, cells))))
     found = repr(", ".join(cell.strip() for cell in widest[:8])[:160] + ", ..." * (len(widest) > 8))
+    if cause := encoding_problem(widest):
+        return f"its columns ({found}) are not recognised{cause}"
     if len(rows) == 1:
         return f"it has no rows beneath {found}"
     if context.column_map:

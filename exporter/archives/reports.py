@@ -1,15 +1,18 @@
 """Dates METAR reports and turns them into rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from edge.met.metar import Metar, decode_metar
+from edge.met.metar import VALUE_NAMES, Metar, decode_metar
 from edge.met.metar_time import day_time_s
 from edge.nowcast.history import Floats
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Rank
 from exporter.archives.dates import DAY_S, read_stamp
+
+_DEPENDS_ON = {"trend_visibility_m": "visibility_m"}  # NOSIG repeats the visibility
 
 
 def nearest_time_s(report: Metar, near_s: int) -> int | None:
@@ -51,21 +54,28 @@ def date_or_skip(report: Metar, stamp: str, account: Account) -> int | None:
 
 
 def report_batch(times_s: Sequence[float] | Floats, reports: Sequence[Metar], account: Account) -> Batch:
-    values = [report.values() for report in reports]
     if unknown := [group for report in reports for group in report.unknown_groups]:
         account.reject("METAR groups", "not understood", repr(unknown[0][:30]), len(unknown))
+    columns = zip(VALUE_NAMES, zip(*map(Metar.row, reports), strict=True), strict=False)
+    rebuilt = np.array([report.rebuilt for report in reports], bool)
+    ranks = np.array([report.correction for report in reports], np.int8) + np.int8(Rank.REPORT)
+    ranks[rebuilt] = Rank.MEASUREMENT
     return Batch(
         np.array(times_s, np.float64),
-        {name: np.array([row.get(name, np.nan) for row in values]) for name in set().union(*values)},
+        {name: np.array(values, np.float64) for name, values in columns if values.count(None) < len(values)},
         weather=[report.weather for report in reports],
         stations=[report.station for report in reports],
-        ranks=np.array([Rank.REPORT + report.correction for report in reports], np.int8),
+        ranks=ranks,
+        rebuilt=rebuilt,
     )
 
 
-def prefer_reports(batch: Batch, remarks: Sequence[str], account: Account) -> float:
+def prefer_reports(
+    batch: Batch, remarks: Sequence[str], account: Account, erroneous: Mapping[str, NDArray[np.bool_]] = {}
+) -> float:
     """Where a row quotes the METAR that it was made from, take the report's values, which are unrounded.
 
+    Values that the archive has found `erroneous` stay unknown, as the report is where they came from.
     Gives the share of the quoted reports that are of another time than their row.
     """
     rows, reports, of_other_times = [], [], 0
@@ -86,6 +96,8 @@ def prefer_reports(batch: Batch, remarks: Sequence[str], account: Account) -> fl
     for name, values in quoted.columns.items():
         column = batch.columns.setdefault(name, np.full(len(batch.time_s), np.nan))
         column[rows] = np.where(np.isnan(values), column[rows], values)
+        if (wrong := erroneous.get(_DEPENDS_ON.get(name, name))) is not None:
+            column[wrong] = np.nan
     weather = np.array(batch.weather or [""] * len(batch.time_s), object)
     weather[rows] = quoted.weather
     batch.weather = weather.tolist()

@@ -29,7 +29,8 @@ def screen(columns: dict[str, Floats], account: Account) -> None:
             account.reject(name, reason, f"{columns[name][wrong][0]:.10g}", int(wrong.sum()))
             columns[name][wrong] = np.nan
 
-    for name, values in columns.items():
+    for name in filter(RANGES.__contains__, columns):
+        values = columns[name]
         values.round(DECIMALS, out=values)
         lowest, highest = RANGES[name]
         reject(name, (values < lowest) | (values > highest), _range(name))

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import UserError
+from edge.met.airports import find_airport
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Batch
 from exporter.archives.dates import DAY_S
 
 _SAME_PLACE_DEG = 0.25
+_ON_THE_AIRPORT_KM = 4
 _LISTED = 8
 
 
@@ -29,6 +31,13 @@ def is_called(station: str, wanted: str) -> bool:
     return shorter == longer or (len(shorter) == 3 and longer == f"K{shorter}")
 
 
+def _places(batch: Batch, keep: NDArray[np.bool_]) -> Floats:
+    places = np.column_stack(
+        [np.broadcast_to(axis, keep.shape) for axis in (batch.latitude, batch.longitude)]
+    )
+    return places[keep & (np.abs(places) <= (90, 180)).all(axis=1)]
+
+
 @dataclass
 class _UnnamedFile:
     quantities: set[str] = field(default_factory=set)
@@ -41,6 +50,7 @@ class Stations:
         self._rows: Counter[str] = Counter()
         self._kept: set[str] = set()
         self._unnamed: dict[str, _UnnamedFile] = {}
+        self._places: dict[str, tuple[float, float]] = {}  # of files that hold one station, or name none
         self.position: tuple[float, float] | None = None
 
     def select(self, batch: Batch, file_name: str) -> NDArray[np.bool_]:
@@ -49,6 +59,9 @@ class Stations:
         spellings = [batch.stations] * len(keep) if isinstance(batch.stations, str) else batch.stations
         counts = Counter(compress(spellings, keep.tolist()))
         stations = {spelling: _identifier(spelling) for spelling in counts}
+        own = set(stations.values())
+        if len(own) == 1 and len(places := _places(batch, keep)):
+            self._places.setdefault(own.pop() or file_name, (places[0, 0], places[0, 1]))
         for spelling, station in stations.items():
             if station:
                 self._rows[station] += counts[spelling]
@@ -80,6 +93,10 @@ class Stations:
             if self._rows and not self._kept:
                 raise UserError(f"there is no station {' or '.join(self._wanted)}: the archive has {listed}")
             return self._wanted[0]
+        if self._rows and self._rows.keys() <= self._kept:
+            names = sorted(self._rows, key=lambda name: len(self._rows) > 1 and find_airport(name) is None)
+            if all(self._same_place(names[0], file_name) for file_name in self._unnamed):
+                return names[0]
         if len(self._rows) > 1:
             raise UserError(
                 f"the archive holds {len(self._rows)} stations ({listed}): choose one with --station"
@@ -95,13 +112,19 @@ class Stations:
     def _wants(self, station: str) -> bool:
         if self._wanted:
             return any(is_called(station, wanted) for wanted in self._wanted)
-        return not self._kept or station in self._kept
+        if not self._kept or station in self._kept:
+            return True
+        return all(self._same_place(station, kept) for kept in self._kept)
+
+    def _same_place(self, name: str, other: str) -> bool:
+        """A box's export goes by the site's own name, but its position shows that it is the airport's."""
+        for code, own in ((name, other), (other, name)):
+            if own in self._places and not find_airport(own) and (airport := find_airport(code)):
+                return airport.distance_km(*self._places[own]) < _ON_THE_AIRPORT_KM
+        return False
 
     def _note_position(self, batch: Batch, keep: NDArray[np.bool_]) -> None:
-        places = np.column_stack(
-            [np.broadcast_to(axis, keep.shape) for axis in (batch.latitude, batch.longitude)]
-        )
-        places = places[keep & (np.abs(places) <= (90, 180)).all(axis=1)]
+        places = _places(batch, keep)
         if not len(places):
             return
         self.position = self.position or (float(places[0, 0]), float(places[0, 1]))

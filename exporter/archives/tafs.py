@@ -14,12 +14,13 @@ from exporter.archives.batches import Context
 from exporter.archives.cells import Heading
 from exporter.archives.dates import read_stamp
 from exporter.archives.documents import Document, documents, naming_file
-from exporter.archives.options import ReadOptions
-from exporter.archives.sheets import Sheet, split_head
+from exporter.archives.options import DateOrder, ReadOptions
+from exporter.archives.sheets import Sheet, find_sheet, split_head
 
 MAX_TAFS = 2_000_000
 _LATEST_CORRECTION_S = 6 * 3600
 _STAMP_WIDTHS = (1, 3)  # a date in one cell, or in three
+_READINGS: tuple[tuple[DateOrder, bool], ...] = (("day-first", False), ("month-first", True))
 _NEW_ENTRY = re.compile(r"\d{10}|\d+[-/.]\d+[-/.]\d|METAR |SPECI |[A-Z]{4}\d\d [A-Z]{4} \d{6}|<")
 _ONLY_FLAGS = re.compile(r"TAF(?: AMD| COR)?")
 _FRAMING = "\x01\x03\x1a\x1e\ufeff\"',;|: \t\n"
@@ -32,8 +33,10 @@ def read_tafs(paths: Sequence[Path], station: str | None, account: Account) -> l
     for document in documents(paths):
         with naming_file(document.name):
             before = len(tafs)
-            for stamp, text in _in_column(document, context) or _in_text(document.lines):
-                if dated := _decode_or_skip(stamp, text, account):
+            stated = find_sheet(document, {"availabletime", "taf"}.issubset)
+            entries = _stated(stated, context) if stated else _in_column(document, context)
+            for stamp, text in entries or tafs_in_text(document.lines):
+                if dated := _decode_or_skip(stamp, text, account, is_arrival=bool(stated)):
                     tafs.append(dated)
                 if len(tafs) > MAX_TAFS:
                     raise UserError(f"it brings the TAFs to over {MAX_TAFS:,}: give one station's files")
@@ -67,28 +70,39 @@ def _of_station(tafs: list[tuple[int, Taf]], station: str | None, account: Accou
     return [pair for pair in tafs if pair[1].station == station]
 
 
-def _decode_or_skip(stamp: str, text: str, account: Account) -> tuple[int, Taf] | None:
+def _decode_or_skip(
+    stamp: str, text: str, account: Account, is_arrival: bool = False
+) -> tuple[int, Taf] | None:
     try:
-        return _dated(stamp, text)
+        return _dated(stamp, text, is_arrival)
     except UserError as error:
         reason = "not a TAF" if not HEADING.search(" ".join(text.upper().split())) else "no usable time"
         account.skip(reason, repr(text[:40]) if reason == "not a TAF" else str(error))
         return None
 
 
-def _dated(stamp: str, text: str) -> tuple[int, Taf]:
+def _dated(stamp: str, text: str, is_arrival: bool) -> tuple[int, Taf]:
     """The TAF's own time counts. The stamp beside it gives the month, so it may be in any zone."""
-    problem = UserError(f"{stamp[:30]!r} is not the date of {text[:30]!r}")
-    for order, unix_time in (("day-first", False), ("month-first", True)):
-        if not (read := read_stamp(stamp, order, unix_time)):  # type: ignore[arg-type]
+    problem = None
+    for order, unix_time in _READINGS:
+        if not (read := read_stamp(stamp, order, unix_time)):
             continue
         stamp_s = read[0] - (read[1] or 0)
-        taf = decode_taf(text, stamp_s)
+        try:
+            taf = decode_taf(text, stamp_s)
+        except UserError as error:
+            problem = error
+            continue
         if abs(taf.issued_s - stamp_s) < 2 * DAY_S:
             # A correction often keeps the time of the TAF that it corrects, but nobody had it then.
             late = taf.correction and 0 < stamp_s - taf.issued_s < _LATEST_CORRECTION_S
-            return stamp_s if late else taf.issued_s, taf
-    raise problem
+            return stamp_s if late or is_arrival else taf.issued_s, taf
+    raise problem or UserError(f"{stamp[:30]!r} is not the date of {text[:30]!r}")
+
+
+def _stated(sheet: Sheet, context: Context) -> Iterator[tuple[str, str]]:
+    stamp_at, taf_at = (sheet.heading.positions(name)[0] for name in ("available_time", "taf"))
+    return _cells(sheet, taf_at, range(stamp_at, stamp_at + 1), context)
 
 
 def _in_column(document: Document, context: Context) -> Iterator[tuple[str, str]] | None:
@@ -119,7 +133,7 @@ def _cells(sheet: Sheet, taf_at: int, stamp_at: range, context: Context) -> Iter
         yield from (pair for pair in zip(stamps, cells.column(taf_at), strict=True) if pair[1].strip())
 
 
-def _in_text(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+def tafs_in_text(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """A TAF follows its date, and runs over lines until its = or the start of something else."""
     stamp = text = flags = ""
     for line in lines:

@@ -3,6 +3,7 @@
 import re
 
 from edge.met.metar_groups import WEATHER_GROUP
+from edge.nowcast.history import UNKNOWN_WEATHER
 from exporter.archives.numbers import MISSING
 
 _SKY_WORDS = re.compile(
@@ -25,6 +26,8 @@ _LOOSE_DESCRIPTOR = re.compile(r"(?<![A-Z])(VC|MI|BC|PR|DR|BL|FZ) ")
 def read_weather(text: str, light_unless_said: bool = False) -> str | None:
     """From METAR codes or English, like `Light Rain, Fog`. None if it is neither."""
     text = " ".join(text.upper().replace("−", "-").split()).lstrip("'=")
+    if text == UNKNOWN_WEATHER:
+        return text
     if text in MISSING:
         return ""
     groups = _LOOSE_DESCRIPTOR.sub(r"\1", text.replace(",", " ")).split()

@@ -52,6 +52,11 @@ _ARCHIVE_PARAMETERS = (
         help="How to read 01/02/2024, where the file does not show it.",
     ),
     click.option("--month", metavar="YYYY-MM", help="The month in which undated METAR text begins."),
+    click.option(
+        "--keep-rebuilt",
+        is_flag=True,
+        help="Use the visibility of reports that the Mesonet has rebuilt, which was rounded up to miles.",
+    ),
 )
 
 
@@ -60,9 +65,8 @@ def archive_arguments(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_loader(archives: tuple[Path, ...], **arguments: Any) -> Any:
-        chosen = {
-            name: arguments.pop(name) for name in ("stations", "columns", "timezone", "date_order", "month")
-        }
+        names = ("stations", "columns", "timezone", "date_order", "month", "keep_rebuilt")
+        chosen = {name: arguments.pop(name) for name in names}
 
         def load_archive() -> "Archive":
             from exporter.archives.options import ReadOptions

@@ -27,6 +27,7 @@ _COLUMNS = {
     "vsby": ("visibility_m", "mi"),
 }
 _OKTAS = COVER_OKTAS | dict.fromkeys(CLEAR_SKIES, 0)
+_WITHOUT_K = re.compile(r"[A-Z0-9]{3} \d{6}Z")
 _ZONE_COMMENT = re.compile(r"#DEBUG: Time Zone\s+-> (\S+)")
 
 
@@ -44,12 +45,16 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
     valid_at = sheet.heading.positions("valid")[0]
     for cells in sheet.chunks(context):
         if reports_at := sheet.heading.positions("metar"):
-            yield reports_in(cells, reports_at[0], [valid_at], _stations(cells))
+            texts = [f"K{text}" if _WITHOUT_K.match(text) else text for text in cells.column(reports_at[0])]
+            yield reports_in(cells, texts, [valid_at], stations_in(cells))
         else:
+            context.account.note(
+                "without the metar column, reports that the Mesonet has rebuilt cannot be told from real ones"
+            )
             yield _decoded(cells, zone)
 
 
-def _stations(cells: Cells) -> list[str]:
+def stations_in(cells: Cells) -> list[str]:
     """The service drops the K of American ICAO codes."""
     return [f"K{name}" if len(name) == 3 else name for name in map(str.strip, cells.texts("station"))]
 
@@ -78,7 +83,7 @@ def _decoded(cells: Cells, zone: str | None) -> Batch:
         cells.times(["valid"], zone),
         columns,
         weather=cells.weather("wxcodes") if cells.heading.find("wxcodes") else None,
-        stations=_stations(cells),
+        stations=stations_in(cells),
         latitude=cells.degrees("lat"),
         longitude=cells.degrees("lon"),
         ranks=Rank.REPORT,

@@ -93,23 +93,27 @@ def _filled(
     batch: Batch, types: Iterable[str], values: list[str], remarks: list[str], account: Account
 ) -> Batch:
     columns = batch.columns
+    erroneous = {name: np.zeros(len(values), bool) for name in _FIELDS}
     for name, (match, divisor) in _FIELDS.items():
         numbers = []
-        for field in map(match, values):
+        for row, field in enumerate(map(match, values)):
             known = field and field[1].strip("+9")
             if field and known and field[2] in ERRONEOUS:
                 account.reject(name, "marked erroneous by NOAA", field[1], 1)
+                erroneous[name][row] = True
             numbers.append(
                 int(field[1]) / divisor if field and known and field[2] not in ERRONEOUS else math.nan
             )
         columns[name] = np.array(numbers)
     cavok = np.array([text[_CAVOK_AT : _CAVOK_AT + 1] == "Y" for text in values], bool)
-    columns["visibility_m"][cavok & np.isnan(columns["visibility_m"])] = UNLIMITED_M
+    columns["visibility_m"][cavok & np.isnan(columns["visibility_m"]) & ~erroneous["visibility_m"]] = (
+        UNLIMITED_M
+    )
     columns["ceiling_m"][columns["ceiling_m"] == _NO_CEILING_M] = math.inf
     columns["cloud_oktas"] = np.minimum(columns["cloud_oktas"], 8)  # 9 is an obscured sky
     batch.weather = [
         weather_of_synop(int(code[1])) if code else "" for code in map(_PRESENT_WEATHER.search, values)
     ]
     batch.ranks = rank_of(types, batch, account)
-    prefer_reports(batch, remarks, account)
+    prefer_reports(batch, remarks, account, erroneous)
     return batch

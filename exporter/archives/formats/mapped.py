@@ -9,7 +9,7 @@ from edge.errors import UserError
 from edge.met.air import qnh_hpa
 from edge.nowcast.history import Floats
 from exporter.archives.batches import Batch, Context
-from exporter.archives.cells import Cells, heading_key
+from exporter.archives.cells import Cells, encoding_problem, heading_key
 from exporter.archives.column_map import Codes, Column, ColumnMap
 from exporter.archives.documents import Document
 from exporter.archives.formats.table import CODES, mark_absent_ceilings
@@ -30,7 +30,8 @@ def _batches(sheet: Sheet, layout: ColumnMap, context: Context) -> Iterator[Batc
     heading = sheet.heading
     for name in filter(None, [layout.station_column, *(column.name for column in layout.columns.values())]):
         if not heading.find(name):
-            raise UserError(f"it has no column {name!r}, only {', '.join(map(repr, heading.names))[:400]}")
+            names = ", ".join(map(repr, heading.names))[:400]
+            raise UserError(f"it has no column {name!r}, only {names}{encoding_problem(heading.names)}")
     heading.decimal, heading.date_order = layout.decimal, context.options.date_order or layout.date_order
     weather = layout.columns.get("weather")
     for cells in sheet.chunks(context):

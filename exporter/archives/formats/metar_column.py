@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from edge.met.metar import HEADING, decode_metar
 from exporter.archives.batches import Batch, Context
 from exporter.archives.cells import Cells, Heading
+from exporter.archives.dates import read_iso_stamps
 from exporter.archives.documents import Document
-from exporter.archives.reports import date_or_skip, decode_or_skip, report_batch, stamped_time_s
+from exporter.archives.reports import (
+    date_or_skip,
+    decode_or_skip,
+    nearest_time_s,
+    report_batch,
+    stamped_time_s,
+)
 from exporter.archives.sheets import Sheet, split_head
 
 _STAMP_WIDTHS = (1, 3)  # a date in one cell, or in three
@@ -23,7 +32,7 @@ def read(document: Document, context: Context) -> Iterator[Batch] | None:
             names = header.get(delimiter, [])
             names = names if len(names) >= len(row) else [f"column {at + 1}" for at in range(len(row))]
             sheet = Sheet(document, Heading(names, delimiter), number)
-            return (reports_in(cells, at, stamp) for cells in sheet.chunks(context))
+            return (reports_in(cells, cells.column(at), stamp) for cells in sheet.chunks(context))
     return None
 
 
@@ -37,14 +46,21 @@ def _find_stamp(row: list[str], report_at: int) -> range | None:
 
 
 def reports_in(
-    cells: Cells, report_at: int, stamp_at: Sequence[int], stations: list[str] | None = None
+    cells: Cells, texts: list[str], stamp_at: Sequence[int], stations: list[str] | None = None
 ) -> Batch:
     account = cells.context.account
     rows, times_s, reports = [], [], []
-    stamps = map(" ".join, zip(*map(cells.column, stamp_at), strict=True))
-    for number, (stamp, text) in enumerate(zip(stamps, cells.column(report_at), strict=True)):
+    stamps = list(map(" ".join, zip(*map(cells.column, stamp_at), strict=True)))
+    iso = read_iso_stamps(stamps)
+    near_times_s = iso[0].astype(np.int64).tolist() if iso else [None] * len(stamps)
+    for number, (stamp, near_s, text) in enumerate(zip(stamps, near_times_s, texts, strict=True)):
         report = decode_or_skip(text, account) if text or stamp.strip() else None
-        if report and (time_s := date_or_skip(report, stamp, account)) is not None:
+        if report is None:
+            continue
+        time_s = None if near_s is None else nearest_time_s(report, near_s)
+        if time_s is None or time_s != near_s:
+            time_s = date_or_skip(report, stamp, account)
+        if time_s is not None:
             rows.append(number)
             times_s.append(time_s)
             reports.append(report)

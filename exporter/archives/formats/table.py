@@ -10,17 +10,28 @@ from edge.errors import UserError
 from edge.met.metar_groups import UNLIMITED_M
 from edge.met.quantities import RANGES
 from edge.nowcast.history import Floats
-from edge.nowcast.table import MOST_OKTAS_WITHOUT_CEILING, UNKNOWN_CEILING
+from edge.nowcast.table import DOUBTED, MOST_OKTAS_WITHOUT_CEILING, UNKNOWN_CEILING, doubted_columns
 from exporter.archives.account import Account
-from exporter.archives.batches import Batch, Context
+from exporter.archives.batches import Batch, Context, map_distinct
 from exporter.archives.cells import Cells, Heading, heading_key
 from exporter.archives.documents import Document
+from exporter.archives.options import AVAILABLE
 from exporter.archives.sheets import Sheet, find_sheet
 
 _TIMES = ("time", "timeutc")
 _STATIONS = ("station", "stationid", "icao", "site", "airport")
 _QUANTITIES = {heading_key(name) for name in RANGES}
-_KNOWN = {*_QUANTITIES, *_TIMES, *_STATIONS, "date", "weather", "latitude", "longitude"}
+_KNOWN = {
+    *_QUANTITIES,
+    *_TIMES,
+    *_STATIONS,
+    "date",
+    "weather",
+    "latitude",
+    "longitude",
+    DOUBTED,
+    "availabletime",
+}
 _MENTIONS_LOCAL_TIME = re.compile(r"local|\bLST\b|time.?zone|\btz\b|(?:UTC|GMT) ?[-+]", re.IGNORECASE)
 CODES = {
     "visibility_m": {"CAVOK": UNLIMITED_M},
@@ -67,6 +78,10 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
     zone = zone_of(sheet, context)
     for cells in sheet.chunks(context):
         columns = quantities_in(cells)
+        if heading.find(DOUBTED):
+            _leave_out_doubted(columns, cells)
+        if context.options.arrival_times and heading.find("available_time"):
+            columns[AVAILABLE] = cells.times(["available_time"], zone)
         yield Batch(
             cells.times(_time_columns(cells), zone),
             columns,
@@ -75,6 +90,21 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
             latitude=cells.degrees("latitude"),
             longitude=cells.degrees("longitude"),
         )
+
+
+def _leave_out_doubted(columns: dict[str, Floats], cells: Cells) -> None:
+    """What the box's quality control doubted must teach nothing."""
+    texts = cells.texts(DOUBTED)
+    kinds = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    kind_of_row = map_distinct(kinds.__getitem__, texts)
+    named = [doubted_columns(text) for text in kinds]
+    for name, values in columns.items():
+        if numbers := [number for number, names in enumerate(named) if name in names]:
+            rows = np.flatnonzero(np.isin(kind_of_row, numbers) & ~np.isnan(values))
+            if len(rows):
+                example = f"{values[rows[0]]:g} on line {cells.line_numbers[rows[0]]}"
+                cells.context.account.reject(name, "doubted by the box", example, len(rows))
+            values[rows] = np.nan
 
 
 def mark_absent_ceilings(columns: dict[str, Floats], ceiling_cells: list[str]) -> None:
