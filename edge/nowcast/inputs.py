@@ -1,8 +1,9 @@
 """Everything that a forecast may be made from, each part with the time at which it became known."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,12 @@ from edge.nowcast.history import Floats, History, Times
 
 InputGroup = Literal["site", "neighbours", "taf", "guidance"]
 MAX_NEIGHBOURS = 8
+
+
+def station_key(station: str) -> str:
+    """The same for every spelling of a station. US archives drop the K from its code."""
+    code = station.upper()
+    return code.removeprefix("K") if len(code) == 4 else code
 
 
 @dataclass(frozen=True)
@@ -23,9 +30,21 @@ class Neighbour:
     latitude: float | None = None
     longitude: float | None = None
 
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """What has been worked out from these rows, kept because many forecasts use the same ones."""
+        return {}
+
+    @property
+    def position(self) -> tuple[float, float] | None:
+        return None if self.latitude is None or self.longitude is None else (self.latitude, self.longitude)
+
     def known_at(self, time_s: float) -> "Neighbour":
         known = slice(int(self.available_s.searchsorted(time_s, "right")))
         return replace(self, history=self.history.rows(known), available_s=self.available_s[known])
+
+
+_SILENT = Neighbour("", History(np.zeros(0, np.int64), {}), np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,11 @@ class Guidance:
 
     def __len__(self) -> int:
         return len(self.valid_s)
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """What has been worked out from these rows, kept because many forecasts use the same ones."""
+        return {}
 
     def rows(self, selection: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Guidance":
         return Guidance(
@@ -83,6 +107,12 @@ class ModelInputs:
             self.taf if "taf" in groups else None,
             self.guidance if "guidance" in groups else None,
         )
+
+    def with_neighbours(self, stations: Iterable[str]) -> "ModelInputs":
+        """With exactly these neighbours, in this order. One that is absent has no reports."""
+        given = {station_key(neighbour.station): neighbour for neighbour in self.neighbours}
+        chosen = (given.get(station_key(station), _SILENT) for station in stations)
+        return replace(self, neighbours=tuple(chosen))
 
     def known_at(self, time_s: int) -> "ModelInputs":
         """Without anything that became known after `time_s`."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edge.met.rvr import Lights
 from edge.met.visibility import ThresholdModel
 from edge.nowcast.bundle import Bundle
+from edge.nowcast.features.catalogue import feature_columns
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
@@ -47,15 +48,20 @@ class Nowcaster:
         self.events = self._forecaster.events
         self.leads_min = manifest.leads_min
         self.input_groups = manifest.input_groups
+        self.neighbours = manifest.neighbours  # none, in a bundle that takes any by their positions
+        self._count = (
+            int(feature_columns(f for graph in manifest.graphs for f in graph.features).max(initial=0)) + 1
+        )
         self._position = latitude, longitude
         self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
         self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
 
     def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
         """[row, feature] in the order of `catalogue.FEATURES`."""
-        return compute_features(
-            inputs.only(self.input_groups), rows, self._resolution, *self._position, clock_trusted
-        )
+        inputs = inputs.only(self.input_groups)
+        if self.neighbours:
+            inputs = inputs.with_neighbours(self.neighbours)
+        return compute_features(inputs, rows, self._resolution, *self._position, clock_trusted, self._count)
 
     def predict_features(self, time_s: Times, features: Singles) -> Predictions:
         """A forecast depends only on its row of features, which may be altered to see what matters."""

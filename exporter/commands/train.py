@@ -7,16 +7,25 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.command_line import UTC_TIME
-from exporter.commands.options import archive_arguments, archive_paths, position_options
+from exporter.commands.options import archive_arguments, archive_paths, input_options, position_options
 
 if TYPE_CHECKING:
     from edge.nowcast.forecasts import Basis
+    from edge.nowcast.history import History
+    from edge.nowcast.inputs import ModelInputs
     from exporter.archives.reading import Archive
 
 
 @click.command()
 @archive_arguments
 @position_options
+@input_options
+@click.option(
+    "--config",
+    "config_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The box's site.toml. It gives the position, and adds the events and leads of its alerts.",
+)
 @click.option("--from", "from_s", type=UTC_TIME, help="Leave out observations before this time.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Leave out observations from this time on.")
 @click.option(
@@ -29,13 +38,17 @@ if TYPE_CHECKING:
 )
 @click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A setting of the method.")
 @click.option(
-    "--event", "events", metavar="NAME", multiple=True, help="Like vis_le_300 or rvr_lt_550; repeatable."
+    "--event",
+    "events",
+    metavar="NAME",
+    multiple=True,
+    help="Like vis_le_300 or rvr_lt_550_or_ceiling_lt_60; repeatable.",
 )
 @click.option("--lead", "leads_min", metavar="MINUTES", type=int, multiple=True, help="Repeatable.")
 @click.option(
     "--basis",
     type=click.Choice(["mor_m", "visibility_m", "rvr_m"]),
-    help="The column that vis_ events are about. Left out: the first of these that the archive has.",
+    help="The column that vis_ events are about. Left out: the first that covers most of the archive.",
 )
 @click.option(
     "--gate",
@@ -52,6 +65,8 @@ if TYPE_CHECKING:
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The .fogmodel file to write.")
 def train(
     load_archive: Callable[[], "Archive"],
+    load_inputs: Callable[["History"], "ModelInputs"],
+    config_path: Path | None,
     latitude: float | None,
     longitude: float | None,
     from_s: float | None,
@@ -67,12 +82,14 @@ def train(
     out: Path,
 ) -> None:
     """Train a site's model on its archives, and print its skill."""
+    from edge.config.loading import load_config
     from edge.nowcast.outlook.library import HEADER_MEMBER
     from exporter.dataset.cases import SiteHistory
     from exporter.evaluation.hindcast_table import rows_between
     from exporter.methods.table import find_method
     from exporter.output import atomic_output
     from exporter.training.choices import parse_gate, parse_settings
+    from exporter.training.site_config import differences, recipe_for
     from exporter.training.summary import describe_skill, describe_training
     from exporter.training.trainer import Recipe, build_bundle
 
@@ -80,10 +97,21 @@ def train(
     settings = parse_settings(method, assignments)
     recipe = Recipe(method_name, method, events, leads_min, settings, basis, parse_gate(gate), starter, seed)
 
-    with atomic_output(out, archive_paths()) as draft:
+    config = load_config(config_path) if config_path else None
+    if config and latitude is None and longitude is None:
+        latitude, longitude = config.site.latitude, config.site.longitude
+
+    with atomic_output(out, (*archive_paths(), *filter(None, [config_path]))) as draft:
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))
-        site = SiteHistory(archive.station or "site", history, *archive.position(latitude, longitude))
+        name = archive.station or (config.site.id if config else "site")
+        site = SiteHistory(name, history, *archive.position(latitude, longitude)).with_inputs(
+            load_inputs(history)
+        )
+        if config:
+            recipe = recipe_for(config, site, recipe)
+            for sentence in differences(config, site):
+                click.echo(sentence, err=True)
         bundle = build_bundle(site, recipe)
         draft.write_bytes(bundle.content)
     click.echo(f"{describe_training(bundle.manifest)}\n\n{describe_skill(bundle.manifest)}")

@@ -47,6 +47,9 @@ class SiteHistory:
     def inputs(self) -> ModelInputs:
         return ModelInputs(self.history, self.neighbours, self.taf, self.guidance)
 
+    def with_inputs(self, inputs: ModelInputs) -> "SiteHistory":
+        return replace(self, neighbours=inputs.neighbours, taf=inputs.taf, guidance=inputs.guidance)
+
     @property
     def source(self) -> Source:
         first_s, last_s = self.history.time_s[[0, -1]].tolist()
@@ -60,7 +63,7 @@ class Cases:
     thresholds: Thresholds
     leads_min: tuple[int, ...]
     time_s: Times
-    features: Singles  # [row, feature], all of the catalogue's FEATURES
+    features: Singles  # [row, feature], the catalogue's FEATURES, as far as the site's inputs reach
     future_m: (
         Singles  # [row, lead, subject]: visibility, RVR and ceiling at the valid time; NaN if not observed
     )
@@ -79,7 +82,16 @@ class Cases:
         )
 
     def columns(self, names: Sequence[str]) -> Singles:
-        return self.features.take(feature_columns(names), axis=1)
+        wanted = feature_columns(names)
+        values = self.features.take(wanted, axis=1, mode="clip")
+        values[:, wanted >= self.features.shape[1]] = np.nan
+        return values
+
+    def widened(self, count: int) -> "Cases":
+        """With at least that many features, for a model that knows inputs which this site lacks."""
+        if (missing := count - self.features.shape[1]) <= 0:
+            return self
+        return replace(self, features=np.pad(self.features, ((0, 0), (0, missing)), constant_values=np.nan))
 
     @property
     def targets(self) -> list[tuple[str, int]]:
@@ -121,7 +133,7 @@ class Cases:
         """The features that vary here, and are known often enough to learn from."""
         known = np.isfinite(self.features).sum(0) > min(0.02 * len(self), _ENOUGH_VALUES)
         varies = np.fmax.reduce(self.features) > np.fmin.reduce(self.features)
-        return tuple(feature.name for feature, keep in zip(FEATURES, known & varies, strict=True) if keep)
+        return tuple(feature.name for feature, keep in zip(FEATURES, known & varies, strict=False) if keep)
 
 
 def subject_metres(history: History, basis: Basis) -> dict[str, Floats]:
@@ -167,10 +179,11 @@ def build_cases(
 
 
 def join_cases(parts: Sequence[Cases]) -> Cases:
+    count = max(part.features.shape[1] for part in parts)
     return replace(
         parts[0],
         time_s=np.concatenate([part.time_s for part in parts]),
-        features=np.concatenate([part.features for part in parts]),
+        features=np.concatenate([part.widened(count).features for part in parts]),
         future_m=np.concatenate([part.future_m for part in parts]),
         future_air=np.concatenate([part.future_air for part in parts]),
     )

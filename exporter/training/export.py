@@ -65,5 +65,5 @@ def _test_rows(cases: Cases) -> Singles:
         len(cases), min(_ROWS_WITH_GAPS, len(cases)), False, cases.interest / cases.interest.sum()
     )
     whole = cases.features[rows[np.argsort(cases.rows(rows).columns(["visibility_m"])[:, 0], kind="stable")]]
-    present = outage_masks([feature.name for feature in FEATURES], len(rows), 1, rng)
+    present = outage_masks([feature.name for feature in FEATURES[: whole.shape[1]]], len(rows), 1, rng)
     return np.vstack((whole, np.where(present, whole, np.float32("nan"))))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from edge.nowcast.model.manifest import Manifest, TargetModel
 
 BASIS_WORDS = {"mor_m": "MOR", "visibility_m": "reported visibility", "rvr_m": "RVR"}
+_GROUP_WORDS = {"taf": "the TAF", "guidance": "a weather model"}
 
 
 def date_of(time_s: float) -> str:
@@ -27,6 +28,12 @@ def describe_training(manifest: Manifest) -> str:
         lines.append(
             f"The site's own data support leads of {', '.join(map(str, manifest.own_leads_min))} min"
         )
+    others = [
+        *(f"neighbour {station}" for station in manifest.neighbours),
+        *(words for group, words in _GROUP_WORDS.items() if group in manifest.input_groups),
+    ]
+    if others:
+        lines.append(f"Also uses, where the box has them: {', '.join(others)}")
     lines.append("Trained on:")
     lines += [
         f"  {source.name:<10} {source.latitude:7.2f} {source.longitude:8.2f}  {date_of(source.first_s)} to "

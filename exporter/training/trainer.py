@@ -1,7 +1,7 @@
 """Training a site's bundle, by any method."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -10,14 +10,15 @@ import numpy as np
 from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
 from edge.nowcast.events import LVP_EVENTS, event_parts, involves
+from edge.nowcast.features.catalogue import feature_columns
 from edge.nowcast.forecasts import Basis
-from edge.nowcast.history import Floats
+from edge.nowcast.history import Floats, History
 from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster, Predictions
 from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
 from edge.nowcast.model.thresholds import CEILING_THRESHOLDS, STANDARD_THRESHOLDS, Thresholds
 from exporter.dataset.cases import Cases, Rows, SiteHistory, build_cases, folds, has_ceilings
-from exporter.dataset.resolution import describe
+from exporter.dataset.resolution import basis_of, describe, on_one_basis
 from exporter.methods.blend.method import BLEND, network_model
 from exporter.methods.method import Method, Model, Task, reference_scorer
 from exporter.methods.outlook.building import library_members
@@ -71,16 +72,20 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     """The nowcast alone, for those who score it and need no outlook."""
     recipe = recipe or Recipe()
     method = recipe.method
-    with_lvp = method.learns_ceiling and has_ceilings(site.history)
-    events = Thresholds(recipe.events or (*method.events, *(LVP_EVENTS if with_lvp else ()))).names
+    with_ceiling = method.learns_ceiling and has_ceilings(site.history)
+    events = Thresholds(recipe.events or default_events(method, site.history)).names
     leads_min = tuple(sorted(set(recipe.leads_min or method.leads_min)))
     _check_request(events, leads_min)
-    resolution = describe(site.history, recipe.basis)
-    thresholds = Thresholds((*STANDARD_THRESHOLDS, *(CEILING_THRESHOLDS if with_lvp else ()), *events))
+    basis = recipe.basis or basis_of(site.history)
+    site = replace(site, history=on_one_basis(site.history, basis, site.latitude, site.longitude))
+    resolution = describe(site.history, basis)
+    thresholds = Thresholds((*STANDARD_THRESHOLDS, *(CEILING_THRESHOLDS if with_ceiling else ()), *events))
     cases = build_cases(site, resolution, thresholds, leads_min)
     _check_enough(site, cases, events)
 
     starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
+    if starter:
+        cases = cases.widened(int(feature_columns(starter.network.features).max()) + 1)
     own_leads_min = cases.observed_leads_min
     learnable = [
         event
@@ -124,11 +129,23 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
         targets=targets,
         graphs=graphs,
         input_groups=site.inputs.groups,
+        neighbours=tuple(neighbour.station for neighbour in site.neighbours),
         settings={name: str(value) for name, value in settings.items()},
     )
     out_of_fold = Forecaster(manifest)(cases.time_s, cases.features, lambda *_: scores)
     manifest = msgspec.structs.replace(manifest, targets=with_skill(targets, cases, out_of_fold))
     return Training(manifest, members, cases, out_of_fold, models)
+
+
+def default_events(method: Method, history: History) -> tuple[str, ...]:
+    return (*method.events, *(LVP_EVENTS if method.learns_ceiling and has_ceilings(history) else ()))
+
+
+def lacking_subject(event: str, history: History) -> str | None:
+    """What the event is about and the archive does not have."""
+    if involves(event, "ceiling") and not has_ceilings(history):
+        return "ceiling"
+    return "rvr" if involves(event, "rvr") and np.isnan(history.column("rvr_m")).all() else None
 
 
 def _check_request(events: Sequence[str], leads_min: Sequence[int]) -> None:
@@ -144,13 +161,10 @@ def _check_enough(site: SiteHistory, cases: Cases, events: Sequence[str]) -> Non
             f"training needs at least {_FEWEST_CASES} observations 10 minutes or more apart, and there are "
             f"{len(cases)}: give a longer archive, or use the starter model"
         )
-    if any(involves(event, "rvr") for event in events) and np.isnan(site.history.column("rvr_m")).all():
+    for subject in filter(None, (lacking_subject(event, site.history) for event in events)):
         raise UserError(
-            "the archive has no RVR: give one with an rvr_m column, or ask for events on visibility"
-        )
-    if any(involves(event, "ceiling") for event in events) and not has_ceilings(site.history):
-        raise UserError(
-            "the archive has no ceilings: give one with a ceiling_m column, or ask for events on visibility"
+            f"the archive has no {'RVR' if subject == 'rvr' else 'ceilings'}: give one with the column "
+            f"{subject}_m, or ask for events on visibility"
         )
 
 

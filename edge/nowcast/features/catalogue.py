@@ -1,20 +1,23 @@
 """Every feature's name, and what it needs. Bundles refer to features by name, so a meaning never changes."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import UserError
-from edge.nowcast.features.resolution import SERIES
+from edge.nowcast.features.resolution import CLEAR_M, SERIES
+from edge.nowcast.inputs import MAX_NEIGHBOURS, InputGroup
 
 
 class Feature(NamedTuple):
     name: str
-    instrument: str  # as in SERIES, or "clock"
+    instrument: str  # as in SERIES, or "clock", "taf", "nearby", "guidance" or "neighbour_1" and so on
     memory_min: int = 0  # how much history it needs
     fine: bool = False  # needs observations less than an hour apart
+    lead_min: int | None = None  # for another's forecast: how far ahead it is valid
 
 
 # The past is sampled at these lags whatever the cadence, so that hourly and minute rows agree.
@@ -139,7 +142,7 @@ def _lagged(name: str, series: str, lag_min: int) -> Feature:
     return Feature(name, SERIES[series], lag_min, fine=0 < lag_min < 60)
 
 
-FEATURES = (
+SITE_FEATURES = (
     *(Feature(series, instrument) for series, instrument in SERIES.items()),
     *(_lagged(f"{series}_change_{lag}min", series, lag) for series, lag in CHANGES),
     *(_lagged(f"{series}_lag_{lag}min", series, lag) for series, lag in LAGS),
@@ -150,7 +153,74 @@ FEATURES = (
     *DERIVED,
     *(Feature(name, "clock") for name in CLOCK),
 )
+
+# Another's forecast is read at each of these leads.
+FORECAST_LEADS_MIN = (0, 60, 120, 180, 360, 540, 720)
+TAF_SERIES = (
+    *("log_visibility", "log_ceiling", "worst_log_visibility", "worst_log_ceiling", "fog"),
+    *("log_wind_speed", "wind_east_ms", "wind_north_ms"),
+)
+TAF_WINDOW_H = 3  # the worst conditions are also given over this long on either side
+TAF_ERRORS = ("log_visibility", "log_ceiling")  # the observation less the forecast for now
+GUIDANCE_SERIES = (
+    *("log_spread", "humidity_pct", "log_wind_speed", "wind_east_ms", "wind_north_ms"),
+    *("log_visibility", "log_ceiling", "cloud_oktas", "log_precipitation"),
+)
+GUIDANCE_CHANGES = ("temperature_c", "dewpoint_c", "barometer_hpa")  # from now, which removes a model's bias
+GUIDANCE_ERRORS = ("log_spread", "temperature_c", "dewpoint_c", "log_wind_speed")
+
+
+def _forecast(instrument: str, series: Iterable[str], errors: Iterable[str]) -> tuple[Feature, ...]:
+    return (
+        *(
+            Feature(f"{instrument}_{name}_in_{lead_min}min", instrument, lead_min=lead_min)
+            for lead_min, name in product(FORECAST_LEADS_MIN, series)
+        ),
+        *(Feature(f"{instrument}_{name}_error", instrument) for name in errors),
+    )
+
+
+TAF_FEATURES = _forecast("taf", (*TAF_SERIES, "log_lowness_min", "log_lowness_mean"), TAF_ERRORS)
+GUIDANCE_FEATURES = _forecast(
+    "guidance", (*GUIDANCE_SERIES, *(f"{name}_change" for name in GUIDANCE_CHANGES)), GUIDANCE_ERRORS
+)
+
+CLEAR_LOWNESS = np.log(CLEAR_M)
+NEIGHBOUR_SERIES = (
+    *("log_lowness", "log_visibility", "log_ceiling", "log_cloud_base", "cloud_oktas", "log_spread"),
+    *("log_wind_speed", "wind_east_ms", "wind_north_ms", "weather_rain"),
+)
+NEIGHBOUR_CHANGES = (("log_lowness", 120), ("log_spread", 120), ("temperature_c", 120), ("pressure_hpa", 180))
+NEIGHBOUR_DIFFERENCES = ("temperature_c", "dewpoint_c", "pressure_hpa")  # the neighbour's less the site's
+NEIGHBOUR_FEATURES = (
+    *NEIGHBOUR_SERIES,
+    *(f"{series}_change_{lag_min}min" for series, lag_min in NEIGHBOUR_CHANGES),
+    "log_lowness_min_6h",
+    *(f"{series}_difference" for series in NEIGHBOUR_DIFFERENCES),
+)
+NEARBY_MEANS = ("log_lowness", "log_visibility", "log_spread", "log_lowness_change_120min")
+NEARBY_FEATURES = (*NEARBY_MEANS, "worst", "upwind", "weight")
+
+# A row of features ends after the last part that a model uses, so that a site alone needs little memory.
+FEATURES = (
+    *SITE_FEATURES,
+    *TAF_FEATURES,
+    *(Feature(f"nearby_{name}", "nearby") for name in NEARBY_FEATURES),
+    *(
+        Feature(f"neighbour_{number}_{name}", f"neighbour_{number}")
+        for number, name in product(range(1, MAX_NEIGHBOURS + 1), NEIGHBOUR_FEATURES)
+    ),
+    *GUIDANCE_FEATURES,
+)
 FEATURE_INDEX = {feature.name: index for index, feature in enumerate(FEATURES)}
+
+
+def input_group(feature: Feature) -> InputGroup:
+    if feature.instrument.startswith(("nearby", "neighbour")):
+        return "neighbours"
+    return (
+        "taf" if feature.instrument == "taf" else "guidance" if feature.instrument == "guidance" else "site"
+    )
 
 
 def feature_columns(names: Iterable[str]) -> NDArray[np.intp]:

@@ -1,11 +1,14 @@
 """Features of any rows of a history, for training, hindcast and the box alike. No row sees a later one."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.met import sun
 from edge.met.units import KNOT_MS
 from edge.nowcast.features import catalogue
+from edge.nowcast.features.neighbours import nearby_features, station_features
 from edge.nowcast.features.resolution import (
     SERIES,
     ObservationResolution,
@@ -15,12 +18,18 @@ from edge.nowcast.features.resolution import (
     present,
     runway_range_m,
 )
+from edge.nowcast.features.runs import guidance_features, taf_features
 from edge.nowcast.history import Floats, History, Times
-from edge.nowcast.inputs import ModelInputs
+from edge.nowcast.inputs import InputGroup, ModelInputs
 
 _CHUNK_ROWS = 1024  # keeps the samples within the processor's cache
 _REPORTED_GUST_MS = 2.5  # reports leave out lesser gusts, so a sensor's must be left out too
 _YEAR_S = 365.2425 * 86_400
+
+_TAF_FROM = len(catalogue.SITE_FEATURES)
+_CLOCK_FROM = _TAF_FROM - len(catalogue.CLOCK)
+_NEARBY_FROM = _TAF_FROM + len(catalogue.TAF_FEATURES)
+_STATIONS_FROM = _NEARBY_FROM + len(catalogue.NEARBY_FEATURES)
 
 _SERIES = {name: index for index, name in enumerate(SERIES)}
 _FIXED_LAGS_MIN = [*catalogue.MINUTE_LAGS, *(60 * hours for hours in catalogue.HOUR_LAGS)]
@@ -79,6 +88,15 @@ _hourly_windows = _Windows(
 _recent_windows = _Windows(_TEN_MINUTELY, [(*recent, len(_TEN_MINUTELY)) for recent in catalogue.RECENT])
 
 
+def feature_count(groups: Collection[InputGroup], neighbours: int) -> int:
+    """The length of a row of features that holds these inputs."""
+    if "guidance" in groups:
+        return len(catalogue.FEATURES)
+    if "neighbours" in groups:
+        return _STATIONS_FROM + neighbours * len(catalogue.NEIGHBOUR_FEATURES)
+    return _NEARBY_FROM if "taf" in groups else _TAF_FROM
+
+
 def compute_features(
     inputs: ModelInputs,
     rows: NDArray[np.intp],
@@ -86,17 +104,37 @@ def compute_features(
     latitude: float,
     longitude: float,
     clock_trusted: bool = True,
+    count: int = 0,
 ) -> Singles:
-    """[row, feature] in the order of `catalogue.FEATURES`. Unknown is NaN."""
+    """[row, feature] in the order of `catalogue.FEATURES`: at least `count`, and all that the inputs fill.
+
+    Unknown is NaN. Without a trusted clock, the age of another's report or forecast is unknown too.
+    """
     history = inputs.site
-    features = np.full((len(rows), len(catalogue.FEATURES)), np.nan, np.float32)
+    count = max(count, feature_count(inputs.groups, len(inputs.neighbours)))
+    features = np.full((len(rows), count), np.nan, np.float32)
     for first in range(0, len(rows), _CHUNK_ROWS):
-        chunk = rows[first : first + _CHUNK_ROWS]
-        into = features[first : first + _CHUNK_ROWS].T
-        into[: -len(catalogue.CLOCK)] = _observed(history, chunk, resolution)
+        chunk, into = rows[first : first + _CHUNK_ROWS], features[first : first + _CHUNK_ROWS]
+        into[:, :_CLOCK_FROM] = _observed(history, chunk, resolution).T
         if clock_trusted:
-            into[-len(catalogue.CLOCK) :] = _clock(history.time_s[chunk], latitude, longitude)
+            into[:, _CLOCK_FROM:_TAF_FROM] = _clock(history.time_s[chunk], latitude, longitude).T
+            if count > _TAF_FROM:
+                _add_others(into, inputs, history.time_s[chunk], (latitude, longitude))
     return features
+
+
+def _add_others(features: Singles, inputs: ModelInputs, time_s: Times, position: tuple[float, float]) -> None:
+    site = dict(zip(SERIES, features.T, strict=False))
+    if inputs.taf:
+        features[:, _TAF_FROM:_NEARBY_FROM] = taf_features(inputs.taf, time_s, site)
+    if inputs.neighbours:
+        stations = [station_features(neighbour, time_s, site) for neighbour in inputs.neighbours]
+        features[:, _NEARBY_FROM:_STATIONS_FROM] = nearby_features(
+            inputs.neighbours, stations, site, position
+        )
+        features[:, _STATIONS_FROM : feature_count(["neighbours"], len(stations))] = np.hstack(stations)
+    if inputs.guidance:
+        features[:, -len(catalogue.GUIDANCE_FEATURES) :] = guidance_features(inputs.guidance, time_s, site)
 
 
 def _sample(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Singles:

@@ -1,5 +1,6 @@
 """Observations at the resolution that a model was trained on: one column of numbers for each series."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Annotated
@@ -19,6 +20,7 @@ DENSEST_M = 40
 _RVR_REPORTED_BELOW_M = 1500
 RVR_TOP_M = 2000
 _NO_CLOUD_M = 6000
+_LOG_TEN, _LOG_CLEAR = math.log(10), math.log(CLEAR_M)
 
 
 class ObservationResolution(Struct, frozen=True):
@@ -31,6 +33,8 @@ class ObservationResolution(Struct, frozen=True):
     temperature_step_c: Annotated[float, Meta(gt=0)] = 0.1
     pressure_step_hpa: Annotated[float, Meta(gt=0)] = 0.1
 
+
+REPORTS = ObservationResolution("visibility_m", cap_m=CLEAR_M)  # how others' reports and forecasts are read
 
 _WEATHER_PATTERNS = {
     "weather_fog": r"(?<!BC|MI|PR|VC)FG",
@@ -81,6 +85,11 @@ def runway_range_m(rvr_m: Floats, visibility_m: Floats) -> Floats:
 def known_ceiling_m(ceiling_m: Floats, cloud_oktas: Floats) -> Floats:
     """The ceiling, with CLEAR_M for none. Little cloud makes no ceiling, whatever its height."""
     return np.where(np.isnan(ceiling_m) & (cloud_oktas <= 4), CLEAR_M, np.minimum(ceiling_m, CLEAR_M))
+
+
+def log_lowness(log_visibility: Singles, log_ceiling: Singles) -> Singles:
+    """The worse of the two. Operating limits put a ceiling beside ten times as much visibility."""
+    return np.fmin(log_visibility, np.minimum(log_ceiling + _LOG_TEN, _LOG_CLEAR))
 
 
 def latest_visibility_m(visibility_m: Floats, mor_m: Floats, mor_1min_m: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge.nowcast.features.catalogue import FEATURES
+from edge.nowcast.features.catalogue import FEATURES, SITE_FEATURES
 from exporter.dataset.cases import Cases
 from exporter.methods.blend.boosting import TREE_PREDICTORS, fit_boosted
 from exporter.methods.blend.network_fitting import (
@@ -18,11 +18,12 @@ from exporter.methods.network import Network, average, ensemble_members
 # The rest repeat these in other terms, or serve the gate.
 PREDICTORS = tuple(
     feature.name
-    for feature in FEATURES
+    for feature in SITE_FEATURES
     if "_step_" not in feature.name
     and not feature.name.startswith(("log_mor", "log_reported"))
     and not feature.name.endswith(("visibility_m", "rvr_m", "ceiling_m", "visibility_fall", "barometer_hpa"))
 )
+OTHERS_PREDICTORS = tuple(feature.name for feature in FEATURES[len(SITE_FEATURES) :])
 _STEPS = 320  # for a fold of _TYPICAL_CASES
 _TYPICAL_CASES = 15_000
 _AMPLE_FOG_DAYS = 40
@@ -43,7 +44,7 @@ def _fog_days(cases: Cases) -> int:
 def _fit_networks(task: Task, site_weight: float, rng: np.random.Generator) -> Network:
     """`site_weight`, from 0 to 1, is the adapted networks' share. The unchanged starter has the rest."""
     cases = task.cases
-    features = [name for name in PREDICTORS if name in cases.observed_features]
+    features = [name for name in (*PREDICTORS, *OTHERS_PREDICTORS) if name in cases.observed_features]
     targets = [target for target in cases.targets if target[1] in cases.observed_leads_min]
     steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
     template = network_template(cases, features, targets, rng, task.starter)

@@ -116,13 +116,15 @@ class TrainingSet:
     def _inputs_to_learn(self, observed: set[str]) -> NDArray[np.intp]:
         """The observed features' values, and one flag for each instrument and each depth of history."""
         values = []
-        flags: dict[tuple[str, int], int] = {}
+        flags: dict[tuple[str, int, int | None], int] = {}
         for index, name in enumerate(self._template.features):
             if name in observed and name not in PRESENT:
                 feature = FEATURES[FEATURE_INDEX[name]]
                 values.append(index)
                 depth = feature.memory_min if feature.instrument in ("visibility", "minimum") else 0
-                flags.setdefault((feature.instrument, depth), len(self._template.features) + index)
+                flags.setdefault(
+                    (feature.instrument, depth, feature.lead_min), len(self._template.features) + index
+                )
         return np.array([*values, *flags.values()], np.intp)
 
     def initial_network(self) -> Network:

@@ -26,7 +26,7 @@ def features_at(history, rows, resolution=None, **options):
 
 def last(history, resolution=None, **options):
     row = features_at(history, [len(history) - 1], resolution, **options)[0]
-    return dict(zip(FEATURE_INDEX, row, strict=True))
+    return dict(zip(FEATURE_INDEX, row, strict=False))
 
 
 @pytest.fixture(scope="module")
