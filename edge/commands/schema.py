@@ -13,13 +13,12 @@ import click
 )
 def schema(topic: str | None, directory: Path | None) -> None:
     """Print the JSON Schema of an MQTT topic, such as observation. Without a topic, list them."""
-    from edge.core.payloads import TOPICS
-    from edge.mqtt.schemas import schema_text
+    from edge.mqtt.schemas import PAYLOAD_TYPES, schema_text
 
     if directory is None:
-        click.echo(schema_text(topic).rstrip() if topic else "\n".join(TOPICS))
+        click.echo(schema_text(topic).rstrip() if topic else "\n".join(PAYLOAD_TYPES))
         return
-    texts = {name: schema_text(name) for name in ([topic] if topic else TOPICS)}
+    texts = {name: schema_text(name) for name in ([topic] if topic else PAYLOAD_TYPES)}
     directory.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (directory / f"{name}.json").write_text(text, encoding="utf-8")

@@ -1,52 +1,19 @@
 """Reading site.toml."""
 
-import re
-import tomllib
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
-from edge.config.tables import Config, ConfigError
-
-MAX_CONFIG_BYTES = 2**20
-# tomllib's time and memory grow with the square of the number of parts in a dotted key.
-_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+from edge.config.tables import Config
+from edge.config.toml_file import ConfigError, read_tables
 
 
 def load_config(path: Path) -> Config:
-    def beside_file(kind: type, value: object) -> Path:
-        if not isinstance(value, str):
-            raise TypeError("Expected a path in quotes")
-        if "\0" in value:
-            raise ConfigError("a path cannot hold the character NUL")
-        return path.absolute().parent / value
-
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise ConfigError(f"{path}: larger than the 1 MB that a configuration may be")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        if _ENDLESS_KEY.search(text):
-            raise ConfigError(f"{path}: nested too deeply")
-        config = msgspec.convert(_parse(path, text), Config, dec_hook=beside_file)
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise ConfigError(f"{path}: nested too deeply") from None
-    except msgspec.ValidationError as error:
-        message = str(error).replace("Object contains unknown field", "unknown key")
-        message = message.replace("Object missing required field", "missing key").replace("`$.", "`")
-        raise ConfigError(f"{path}: {message}") from None
+    config = read_tables(path, Config)
+    if any("\0" in sensor.port for sensor in config.sensor):
+        raise ConfigError(f"{path}: a port cannot hold the character NUL")
     sensors = [
-        sensor
-        if "://" in sensor.port
-        else msgspec.structs.replace(sensor, port=str(beside_file(Path, sensor.port)))
+        sensor if "://" in sensor.port else replace(sensor, port=str(path.absolute().parent / sensor.port))
         for sensor in config.sensor
     ]
-    return msgspec.structs.replace(config, sensor=sensors)
-
-
-def _parse(path: Path, text: str) -> dict[str, object]:
-    try:
-        return tomllib.loads(text)
-    except ValueError as error:  # not only TOMLDecodeError: a number may have too many digits
-        raise ConfigError(f"{path}: {error}") from None
+    return replace(config, sensor=sensors)

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from edge.config.broker import Mqtt as Mqtt
 from edge.config.camera import CameraSettings
 from edge.config.network import CollectSettings, NeighbourSettings, NotifySettings, check_stations
+from edge.config.toml_file import ConfigError as ConfigError
 from edge.errors import UserError
 from edge.met.quantities import INPUT_RANGES, SENSOR_QUANTITIES
 from edge.met.runways import OperationsSettings, RunwaySettings
@@ -22,10 +24,6 @@ Interval = Annotated[float, Meta(gt=0, le=86_400)]
 RangeEnd = Annotated[float, Meta(ge=100, le=200_000)]
 
 _CEILOMETERS = ("cl31", "ct25k")
-
-
-class ConfigError(UserError):
-    pass
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,34 +42,6 @@ class SiteSettings(Table, frozen=True):
         plain = self.id.replace("-", "_")
         if not (0 < len(plain) <= 64 and plain.isascii() and f"_{plain}".isidentifier()):
             raise UserError("id goes into MQTT topics, so it must be 1 to 64 letters, digits, - or _")
-
-
-class Mqtt(Table, frozen=True):
-    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, Meta(ge=1, le=65_535)] = 1883
-    tls: bool = False
-    ca_file: Path | None = None
-    certificate_file: Path | None = None
-    key_file: Path | None = None
-    username: str | None = None
-    password_file: Path | None = None
-    home_assistant: bool = False
-
-    def __post_init__(self) -> None:
-        if "@" in self.host or "/" in self.host:  # not quoted, since it may hold a password
-            raise UserError("host is a name or an address alone: port, tls and username have their own keys")
-        try:
-            self.host.encode("idna")
-        except UnicodeError:
-            raise UserError("host is not a valid name: a part between dots is empty or too long") from None
-        if self.password_file and not self.username:
-            raise UserError("password_file needs a username")
-        if self.key_file and not self.certificate_file:
-            raise UserError("key_file needs a certificate_file")
-
-    @property
-    def encrypted(self) -> bool:
-        return bool(self.tls or self.ca_file or self.certificate_file or self.port == 8883)
 
 
 class Storage(Table, frozen=True):

@@ -30,8 +30,16 @@ def rvr_words(rvr_m: float) -> str:
     return f"{bound} {reported_m} m" if bound else f"{reported_m} m"
 
 
+def height_ft(height_m: float) -> int:
+    """A cloud height, rounded down to its reporting step. Near the limits, 30 m count as 100 ft."""
+    step_m = 15 if height_m < 90 else 30
+    return max(
+        min(int(height_m // step_m) * step_m, 300) * 10 // 3, int(height_m / FOOT_M + 0.5) // 100 * 100
+    )
+
+
 def height_words(height_m: float) -> str:
-    return f"{int((height_m / FOOT_M + 2) // 10 * 10)} ft ({height_m:.0f} m)"  # 30 m is 100 ft
+    return f"{feet} ft" if (feet := height_ft(height_m)) else "under 50 ft"
 
 
 def bounds_words(lower_m: float, upper_m: float) -> str:

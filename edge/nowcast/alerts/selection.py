@@ -31,14 +31,14 @@ def observed_column(event: Event, basis: Basis) -> Basis:
     return "mor_m" if basis == "rvr_m" else basis
 
 
-def event_words(event: Event | str, basis: Basis = "visibility_m") -> str:
+def event_words(event: Event | str, basis: Basis = "visibility_m", verb: str = "") -> str:
     """Like "visibility at or below 300 m", or "RVR below 550 m or ceiling below 200 ft (60 m)"."""
     parts = event_parts(event) if isinstance(event, str) else (event,)
-    return " or ".join(_part_words(part, basis) for part in parts)
+    return " or ".join(_part_words(part, basis, verb) for part in parts)
 
 
-def _part_words(part: Event, basis: Basis) -> str:
-    below, metres = "at or below" if part.inclusive else "below", part.threshold_m
+def _part_words(part: Event, basis: Basis, verb: str) -> str:
+    below, metres = f"{verb} {'at or below' if part.inclusive else 'below'}".lstrip(), part.threshold_m
     if part.subject != "ceiling":
         return f"{QUANTITY_WORDS[observed_column(part, basis)]} {below} {metres} m"
     # ICAO writes 100 ft as 30 m.

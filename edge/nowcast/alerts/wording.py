@@ -66,16 +66,17 @@ class Wording:
         if level == "unknown":
             return self._unknown()[0]
         if level == "active" and self._lvp == "in_force":
-            return "LVP conditions"
+            return "LVP conditions are measured"
         if level == "active" and self._holding:
-            return capitalised(" and ".join(event_words(part, self.basis) for part in self._holding))
+            return capitalised(" and ".join(event_words(part, self.basis, "is") for part in self._holding))
         if self.rules.follows_lvp:
             words, threatens, are = "LVP conditions", "threaten", "are"
         else:
             words = capitalised(" or ".join(event_words(part, self.basis) for part in self.rules.parts))
             threatens, are = "threatens", "is"
         if level == "active":
-            return f"{words} {'until a few minutes ago' if self.measured.complete else 'when last measured'}"
+            when = "until a few minutes ago" if self.measured.complete else "when last measured"
+            return f"{words} held {when}"
         if level == "warning":
             return f"{words} {threatens} {within}"
         return f"{words} {are} {'possible' if level == 'watch' else 'not expected'} {within}"

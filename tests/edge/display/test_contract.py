@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 from camera.aggregate import summarise
 from edge.clock import utc
 from edge.config.loading import load_config
-from edge.core.inputs import SerialData, SweepCompleted
+from edge.core.inputs import ExternalMessage, SerialData, SweepCompleted
 from edge.core.payloads import TOPICS, Picture
 from edge.demo.simulation import Simulation
 from edge.mqtt.home_assistant import discovery_messages
@@ -53,6 +53,9 @@ def test_a_replayed_day_meets_the_schemas(tmp_path):
 
     def inputs():
         chunks = list(simulation.chunks())
+        day = f"{utc(chunks[0].time_s):%d}"
+        taf = f"TAF LEST {day}0000Z {day}00/{day}24 00000KT 9999 FEW020 TEMPO {day}20/{day}24 0300 FG VV001"
+        yield ExternalMessage(utc(chunks[0].time_s), "input/taf", taf)
         for time_s, sensor, data in chunks:
             yield SerialData(utc(time_s), sensor, data.decode("latin-1"))
             if time_s % 3600 == 0:
@@ -64,7 +67,7 @@ def test_a_replayed_day_meets_the_schemas(tmp_path):
     shapes = {}
     for topic, payload in [*replay_messages(simulation.config, inputs()), ("picture", picture)]:
         data = msgspec.json.encode(payload)
-        shapes[topic, re.sub(rb"\d+", b"0", data)] = data
+        shapes[topic.partition("/")[0], re.sub(rb"\d+", b"0", data)] = data
     assert {topic for topic, _ in shapes} == TOPICS.keys()
     validators = {topic: Draft202012Validator(schema(topic)) for topic in TOPICS}
     for (topic, _), data in shapes.items():

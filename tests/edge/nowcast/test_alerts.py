@@ -203,7 +203,7 @@ def test_the_basis_decides_what_is_active():
     assert (
         Night(basis="visibility_m").step(100, visibility_m=250).reasons[0] == "10-minute visibility is 250 m"
     )
-    assert Night().step(100, visibility_m=250).headline == "MOR at or below 300 m"
+    assert Night().step(100, visibility_m=250).headline == "MOR is at or below 300 m"
 
 
 def test_reasons_name_the_chance_and_the_signs():
