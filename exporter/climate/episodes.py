@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.nowcast.fog_events import FogEvents, find_fog_events
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Flags
 from exporter.climate.frequency import fog_hours_a_year
 from exporter.climate.record import HOUR_S, ClimateRecord
 from exporter.dataset.cases import Rows
-from exporter.dataset.fog_events import FogEvents, find_fog_events
 
 FORMATIONS = {
     "Precipitation": "rain, drizzle or snow at the onset or just before",

@@ -7,10 +7,11 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.nowcast.events import DEFAULT_LEADS_MIN, parse_event
+from edge.nowcast.fog_events import find_fog_events, longest_gap_s
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
 from exporter.dataset.cases import SiteHistory, build_cases
-from exporter.dataset.fog_events import event_metres, find_fog_events, longest_gap_s
+from exporter.dataset.fog_events import event_metres
 from exporter.dataset.resolution import FINEST_CADENCE_MIN, describe
 
 HOUR_S = 3600

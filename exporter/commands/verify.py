@@ -110,10 +110,11 @@ def verify(
                 bundles[1], history, *position, nowcaster.events, config, nowcaster.basis
             )
         hindcast = verification.run_hindcast(nowcaster, inputs, position[1], from_s)
-        alerts = {name: AlertHindcast(hindcast, alert) for name, alert in settings.items()}
+        limits = config.operations if config else None
+        alerts = [AlertHindcast(hindcast, alert, name, limits) for name, alert in settings.items()]
         site = archive.station or archive_paths()[0].name
         result = verification.verify_hindcast(alerts, nowcaster, inputs, site, position[0], notes, other)
         json_draft.write_bytes(msgspec.json.format(msgspec.json.encode(result), indent=1))
-        page_draft.write_text(verification_page(result, alerts[result.alert_name]), "utf-8")
+        page_draft.write_text(verification_page(result, alerts[0]), "utf-8")
     click.echo(verification_text(result))
     click.echo(f"Wrote {out} and {json_out}", err=True)

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from edge.nowcast.events import Event, event_parts, event_state
+from edge.nowcast.fog_events import longest_step_s
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.inputs import Guidance
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.scores import Flags, Tally
 from exporter.dataset.cases import subject_metres
-from exporter.dataset.fog_events import longest_step_s
 from exporter.dataset.pairing import Pairing, Rows, pair_with_outcomes, supports_lead
 from exporter.dataset.scoring import DAY_S, solar_days
 from exporter.evaluation.bootstrap import DayBootstrap

@@ -1,12 +1,12 @@
 """The comparison report."""
 
 from edge.nowcast.alerts.reasons import duration_words
+from edge.nowcast.alerts.selection import event_words
 from exporter.evaluation.comparison.comparing import Comparison
 from exporter.evaluation.comparison.ranking import PERSISTENCE
 from exporter.methods.table import METHODS
 from exporter.reports import comparison_plots as plots
 from exporter.reports.page import number, render_page, utc
-from exporter.reports.verification import event_name_words
 
 
 def comparison_page(result: Comparison) -> str:
@@ -18,7 +18,7 @@ def comparison_page(result: Comparison) -> str:
         persistence=next(method for method in result.ranking if method.name == PERSISTENCE),
         methods=[method for method in result.ranking if method.role == "method"],
         summaries={name: method.summary for name, method in METHODS.items()},
-        event_words=event_name_words,
+        event_words=event_words,
         duration_words=duration_words,
         ranking_plot=plots.ranking(result.ranking),
         targets_plot=plots.targets(result) if result.ranked_targets > 1 else None,

@@ -4,9 +4,9 @@ from itertools import groupby
 
 from edge.nowcast.alerts.reasons import duration_words
 from edge.nowcast.alerts.selection import event_words
-from edge.nowcast.events import event_parts
+from edge.nowcast.fog_events import LEAST_NOTICE_MIN
 from exporter.evaluation.hindcast_table import INPUT_WORDS
-from exporter.evaluation.verification.alerts import LEAST_NOTICE_MIN, AlertHindcast, AlertScores
+from exporter.evaluation.verification.alerts import AlertHindcast, AlertScores
 from exporter.evaluation.verification.differences import Difference
 from exporter.evaluation.verification.result import LEAST_EVENT_DAYS, Verification
 from exporter.reports import verification_plots as plots
@@ -21,15 +21,11 @@ _CONCLUSIONS = {
 }
 
 
-def event_name_words(name: str) -> str:
-    return " or ".join(map(event_words, event_parts(name)))
-
-
-def alert_words(name: str, alert: AlertScores) -> str:
+def alert_words(alert: AlertScores) -> str:
     """Exactly what was scored."""
     settings = alert.settings
     return (
-        f"Alert {name}: {settings.event} within {settings.max_lead_min} min, with watch_fraction "
+        f"Alert {alert.name}: {settings.event} within {settings.max_lead_min} min, with watch_fraction "
         f"{settings.watch_fraction:g}, warning_fraction {settings.warning_fraction:g} and hold_min "
         f"{settings.hold_min}. {alert.note or ''}"
     ).strip()
@@ -82,7 +78,7 @@ def verification_page(result: Verification, alerts: AlertHindcast) -> str:
         lead_names=[duration_words(lead_min) for lead_min in alerts.hindcast.later_rows],
         basis=BASIS_WORDS[result.basis],
         forecaster_names=plots.NAMES,
-        event_words=event_name_words,
+        event_words=event_words,
         alert_words=alert_words,
         gain_words=_GAIN_WORDS,
         comparison_words=comparison_words(result),
@@ -123,11 +119,11 @@ def verification_text(result: Verification) -> str:
             "The TAF's CSI is the better of those with and without TEMPO and PROB. This comparison favours "
             "the model: a TAF is renewed less often, and is not written to maximise CSI."
         )
-    for name, alert in {result.alert_name: result.alerts, **result.other_alerts}.items():
-        lines += alert_words(name, alert), *_tier_lines(alert)
+    for alert in (result.alerts, *result.other_alerts):
+        lines += alert_words(alert), *_tier_lines(alert)
     lines += [f"Gain from {_GAIN_WORDS[name]}: {_gain_words(gain)}" for name, gain in result.inputs.items()]
     if result.against:
-        lines += f"Alert {result.alert_name} with the other model:", *_tier_lines(result.against.alerts)
+        lines += f"Alert {result.alerts.name} with the other model:", *_tier_lines(result.against.alerts)
     lines += filter(None, [comparison_words(result), *result.notes])
     lines += [
         f"Not an independent test: the model has seen {seen.site}, {utc(seen.first)} to {utc(seen.last)}."

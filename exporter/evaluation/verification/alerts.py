@@ -1,12 +1,12 @@
 """What the tower would have seen: the box's own alert tracker, run over the period and scored by episode."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-from msgspec import Struct, ValidationError, convert, structs
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from edge.errors import UserError
@@ -16,16 +16,15 @@ from edge.nowcast.alerts.rules import AlertRules, Measurements
 from edge.nowcast.alerts.selection import AlertTarget, choose_target
 from edge.nowcast.alerts.settings import FOG, AlertSettings
 from edge.nowcast.alerts.sightings import Sighting
+from edge.nowcast.fog_events import LEAST_NOTICE_MIN, FogEvents, find_fog_events, minutes_of_notice
 from edge.nowcast.history import Floats, Times
 from edge.nowcast.scores import ratio
-from exporter.dataset.fog_events import FogEvents, find_fog_events
 from exporter.dataset.scoring import DAY_S
 from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
 from exporter.evaluation.hindcast import Hindcast
 
 RANKS = {"unknown": -1, "none": 0, "watch": 1, "warning": 2, "active": 3}
-LEAST_NOTICE_MIN = 10
 _MONTH_S = 30.44 * DAY_S
 _WATCH_FRACTIONS = (0.05, 0.1, 0.2, 0.4)
 _MIST_LIMITS_M = (1000, 2000, 5000)
@@ -71,21 +70,6 @@ class AlertLevels:
     episode_s: Times  # the start of the current episode, or 0
 
 
-def alert_settings(
-    given: dict[str, object], events: Sequence[str], leads_min: Iterable[int]
-) -> AlertSettings:
-    """The box's defaults, adapted to the events and leads that can be judged, under what the user gave."""
-    usual = AlertSettings()
-    fitting = {
-        "event": usual.event if usual.event in events else events[0],
-        "max_lead_min": max(usual.max_lead_min, min(filter(None, leads_min), default=0)),
-    }
-    try:
-        return convert(fitting | given, AlertSettings)
-    except ValidationError as mistake:
-        raise UserError(f"the alert cannot be set so: {str(mistake).replace('$.', '')}") from None
-
-
 class AlertHindcast:
     """`name` and `limits` matter for the alert `lvp`, which also follows the measured LVP state."""
 
@@ -97,9 +81,9 @@ class AlertHindcast:
         limits: OperationsSettings | None = None,
     ) -> None:
         self.hindcast, self.settings, self.name = hindcast, settings, name
-        self._limits = limits or OperationsSettings()
+        self.limits = limits or OperationsSettings()
         self._history = hindcast.history.rows(hindcast.period)
-        self._rules = AlertRules(name, settings, self._limits)
+        self._rules = AlertRules(name, settings, self.limits)
         for part in self._rules.parts:
             if np.isnan(hindcast.metres(part)).all():
                 raise UserError(
@@ -164,7 +148,7 @@ class AlertHindcast:
             metres["vis"] = np.where(np.isnan(reported_m), metres["vis"], reported_m)
         unused = np.full(len(self._history), np.inf)
         columns = [metres.get(subject, unused).tolist() for subject in ("rvr", "vis", "ceiling")]
-        return [LVP_STATES[level] for level in map(self._limits.lvp_level, *columns)]
+        return [LVP_STATES[level] for level in map(self.limits.lvp_level, *columns)]
 
     def run(self, settings: AlertSettings, urgencies: Floats) -> AlertLevels:
         tracker, ranks, episodes_s = LevelTracker(settings), [], []
@@ -184,8 +168,7 @@ class AlertHindcast:
         """For each onset, how long the tier had been in force without a break, since the last fog at most."""
         time_s = self.hindcast.time_s
         broken = (levels.rank < RANKS[tier]) | self.fog | (self._gaps_s > self.hindcast.longest_gap_s)
-        start = np.maximum.accumulate(np.where(broken, np.arange(len(time_s)) + 1, 0))
-        return (time_s[self.onsets] - time_s[start[self.onsets - 1]]) / 60
+        return minutes_of_notice(time_s, ~broken, self.onsets)
 
     def score_tier(self, levels: AlertLevels, tier: str, bootstrap: DayBootstrap) -> TierScores:
         notice_min = self.notice_min(levels, tier)

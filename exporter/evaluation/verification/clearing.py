@@ -4,9 +4,9 @@ import numpy as np
 from msgspec import Struct
 
 from edge.nowcast.alerts.clearing import ClearingTracker
+from edge.nowcast.fog_events import find_fog_events
 from edge.nowcast.history import Floats
 from edge.nowcast.scores import Tally, skill_score
-from exporter.dataset.fog_events import find_fog_events
 from exporter.dataset.pairing import Rows
 from exporter.evaluation.baselines import markov_chain
 from exporter.evaluation.verification.alerts import AlertHindcast

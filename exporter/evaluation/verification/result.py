@@ -1,7 +1,7 @@
 """Runs a bundle over a period and gathers every score. `Verification` is the JSON that `verify` writes."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -88,8 +88,7 @@ class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     clearing: ClearingScores
     ranges: list[RangeScores]
     importance: list[Importance]
-    alert_name: str  # of `alerts`
-    other_alerts: dict[str, AlertScores]
+    other_alerts: list[AlertScores]
     inputs: dict[str, Difference]  # what each group of inputs adds to the others, and `all` to the site alone
     against: OtherModel | None
     notes: list[str]
@@ -138,7 +137,7 @@ def _predict(nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows) -> Predictio
 
 
 def verify_hindcast(
-    named_alerts: Mapping[str, AlertHindcast],
+    all_alerts: Sequence[AlertHindcast],
     nowcaster: Nowcaster,
     inputs: ModelInputs,
     site: str,
@@ -147,7 +146,7 @@ def verify_hindcast(
     other: Nowcaster | None = None,
 ) -> Verification:
     """The first alert is scored in full. `other` is a second bundle to compare with."""
-    (alert_name, alerts), *other_alerts = named_alerts.items()
+    alerts, *other_alerts = all_alerts
     hindcast, manifest = alerts.hindcast, nowcaster.bundle.manifest
     first_s, last_s = hindcast.time_s[[0, -1]].tolist()
     overlapping = manifest.sources_overlapping(latitude, hindcast.longitude, first_s, last_s + 1)
@@ -178,7 +177,7 @@ def verify_hindcast(
             other.bundle.id,
             not seen,
             score_difference(hindcast, theirs, keys, bootstrap),
-            AlertHindcast(theirs, alerts.settings).score(bootstrap),
+            AlertHindcast(theirs, alerts.settings, alerts.name, alerts.limits).score(bootstrap),
         )
     return Verification(
         site=site,
@@ -205,8 +204,7 @@ def verify_hindcast(
         clearing=score_clearing(alerts),
         ranges=score_ranges(hindcast),
         importance=measure_importance(hindcast, nowcaster, inputs),
-        alert_name=alert_name,
-        other_alerts={name: alert.score(bootstrap) for name, alert in other_alerts},
+        other_alerts=[alert.score(bootstrap) for alert in other_alerts],
         inputs={name: gain for name, gain in gains.items() if gain},
         against=against,
         notes=notes,

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker, CameraEvidence
+from edge.nowcast.alerts.sightings import Sighting
+from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker
+from edge.nowcast.alerts.wording import Surroundings
+from edge.nowcast.fog_events import find_fog_events
 from edge.nowcast.forecasts import Forecast, Nowcast
-from exporter.dataset.fog_events import find_fog_events
 from exporter.evaluation.bootstrap import DayBootstrap, estimate
 from exporter.evaluation.target_scores import score_target
 from exporter.evaluation.verification.alerts import RANKS, AlertHindcast
@@ -131,7 +133,7 @@ def test_the_alert_levels_are_what_the_box_would_have_published():
             Forecast(FOG.name, *f, f[1] >= 0.4, "model", 0.4)
             for f in zip(LEADS_MIN, chance[row], strict=True)
         ]
-        camera = CameraEvidence(500, "N") if camera_m[row] == 500 else None
+        camera = Surroundings((Sighting("N", 500, 500, by_camera=True),) if camera_m[row] == 500 else ())
         alert = tracker.update(hindcast.history.rows(slice(row + 1)), Nowcast("mor_m", forecasts, []), camera)
         ranks.append(RANKS[alert.level])
     assert AlertHindcast(hindcast, SETTINGS).levels.rank.tolist() == ranks

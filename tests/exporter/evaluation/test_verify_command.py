@@ -191,8 +191,8 @@ def test_the_configuration_gives_the_alerts_that_are_scored(bundle, tmp_path):
     result, _, text = verify(bundle, archive, "--config", config, "--alert", "prepare")
     assert result["latitude"] == LATITUDE + 0.25
     assert "Alert prepare: vis_lt_1500 within 120 min" in text
-    assert (result["alert_name"], result["alerts"]["settings"]["hold_min"]) == ("prepare", 20)
-    assert {name: alert["settings"]["event"] for name, alert in result["other_alerts"].items()} == {
+    assert (result["alerts"]["name"], result["alerts"]["settings"]["hold_min"]) == ("prepare", 20)
+    assert {alert["name"]: alert["settings"]["event"] for alert in result["other_alerts"]} == {
         "fog": "vis_le_300",
         "lvp": "vis_lt_800",
     }
