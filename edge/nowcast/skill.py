@@ -2,18 +2,20 @@
 
 import math
 import zlib
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
 from edge.errors import UserError
-from edge.nowcast.alerts.reasons import value_at
-from edge.nowcast.alerts.selection import observed_column
-from edge.nowcast.events import parse_event
 from edge.nowcast.forecasts import Basis, Nowcast
 from edge.nowcast.history import History
+from edge.nowcast.learning.learner import LearningGain
+from edge.nowcast.learning.situations import EventObserver
+from edge.nowcast.model.thresholds import Thresholds
 from edge.nowcast.scores import SQUARED_ERROR, TALLY_SIZE, Contingency, Tally, outcome_slot, skill_score
 
 WINDOW_DAYS = 30
@@ -50,12 +52,12 @@ class SkillReport(Struct, frozen=True):
     recent: list[TargetSkill]
     since: datetime | None
     overall: list[TargetSkill]
+    learning: list[LearningGain] = []  # what the box's corrections have gained over its bundle
 
 
 class _Issued(Struct, gc=False):
     event: str
     lead_min: int
-    column: Basis
     now: bool
     predicted: bool
     probability: float
@@ -74,6 +76,7 @@ class SkillTracker:
         self._state = _decode(state) if state else _State()
         self._pending: dict[int, list[_Issued]] = {}
         self._last_s = 0
+        self._basis: Basis | None = None
 
     def state(self) -> bytes:
         """The scores so far. Forecasts that are not yet due are left out."""
@@ -87,40 +90,40 @@ class SkillTracker:
         # Nowcasts between the minutes are set off by a change, so they would be a biased sample.
         if time_s % 60 or time_s == self._last_s:
             return
-        if time_s < self._last_s:
+        if time_s < self._last_s or (nowcast.forecasts and nowcast.basis != self._basis):
+            self._basis = nowcast.basis
             self.forget_pending()
         elif time_s > self._last_s + 60:
             self._pending = {due_s: issued for due_s, issued in self._pending.items() if due_s >= time_s}
         self._last_s = time_s
-        observed_m = {column: value_at(history, column) for column in ("mor_m", "visibility_m", "rvr_m")}
+        events = {item.event for item in (*nowcast.forecasts, *self._pending.get(time_s, ()))}
+        if not events:
+            return
+        names, observer = _observer(frozenset(events), self._basis or nowcast.basis)
+        (states,) = observer.outcomes(history.rows(slice(-1, None))).tolist()
+        holds = {name: bool(state) for name, state in zip(names, states, strict=True) if state == state}
         for forecast in nowcast.forecasts:
-            event = parse_event(forecast.event)
-            column = observed_column(event, nowcast.basis)
-            if forecast.probability is not None and not math.isnan(observed_m[column]):
-                now, predicted = event.holds(observed_m[column]), bool(forecast.predicted)
-                self._pending.setdefault(time_s + 60 * forecast.lead_min, []).append(
-                    _Issued(event.name, forecast.lead_min, column, now, predicted, forecast.probability)
+            event, lead_min, probability = forecast.event, forecast.lead_min, forecast.probability
+            if probability is not None and event in holds:
+                self._pending.setdefault(time_s + 60 * lead_min, []).append(
+                    _Issued(event, lead_min, holds[event], bool(forecast.predicted), probability)
                 )
-        self._score(time_s, observed_m)  # last, because a forecast with a lead of 0 is due at once
+        self._score(time_s, holds)  # last, because a forecast with a lead of 0 is due at once
 
-    def report(self, time_s: float) -> SkillReport:
+    def report(self, time_s: float, learning: Iterable[LearningGain] = ()) -> SkillReport:
         state, today = self._state, int(time_s // _DAY_S)
         recent = [sums for day, sums in state.days.items() if today - WINDOW_DAYS < day <= today]
         since = None if state.since_s is None else datetime.fromtimestamp(state.since_s, UTC)
-        return SkillReport(
-            WINDOW_DAYS, _summarise(recent), since, _summarise([state.earlier, *state.days.values()])
-        )
+        overall = _summarise([state.earlier, *state.days.values()])
+        return SkillReport(WINDOW_DAYS, _summarise(recent), since, overall, list(learning))
 
-    def _score(self, time_s: int, observed_m: dict[str, float]) -> None:
-        due = [
-            issued for issued in self._pending.pop(time_s, ()) if not math.isnan(observed_m[issued.column])
-        ]
+    def _score(self, time_s: int, holds: dict[str, bool]) -> None:
+        due = [issued for issued in self._pending.pop(time_s, ()) if issued.event in holds]
         if not due:
             return
         today = self._day(time_s)
         for issued in due:
-            observed = parse_event(issued.event).holds(observed_m[issued.column])
-            target = (issued.event, issued.lead_min)
+            observed, target = holds[issued.event], (issued.event, issued.lead_min)
             sums = today.get(target) or today.setdefault(target, [0.0] * TALLY_SIZE)
             sums[outcome_slot(issued.now, issued.predicted, observed)] += 1
             sums[SQUARED_ERROR] += (issued.probability - observed) ** 2
@@ -133,6 +136,12 @@ class SkillTracker:
             state.days[day] = {}
             state.since_s = state.since_s or time_s
         return state.days[day]
+
+
+@lru_cache(maxsize=4)
+def _observer(events: frozenset[str], basis: Basis) -> tuple[tuple[str, ...], EventObserver]:
+    thresholds = Thresholds(events)
+    return thresholds.names, EventObserver(thresholds, basis)
 
 
 def _decode(data: bytes) -> _State:
@@ -155,7 +164,8 @@ def _total(periods: list[_Sums]) -> _Sums:
 
 def _summarise(periods: list[_Sums]) -> list[TargetSkill]:
     total = _total(periods)
-    targets = sorted(total, key=lambda target: (parse_event(target[0]).threshold_m, target))
+    events = Thresholds(event for event, _ in total).names if total else ()
+    targets = sorted(total, key=lambda target: (events.index(target[0]), target[1]))
     tally = Tally(np.array([total[target] for target in targets]).reshape(-1, TALLY_SIZE))
     table = tally.forecast
     columns = zip(

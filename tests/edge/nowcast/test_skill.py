@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edge.errors import UserError
+from edge.met.quantities import VERDICTS
 from edge.nowcast.forecasts import Forecast, Nowcast
 from edge.nowcast.history import History
 from edge.nowcast.scores import Contingency, brier_score
@@ -100,3 +101,31 @@ def test_a_lead_of_zero_is_scored_at_once_and_nothing_piles_up():
     (target,) = tracker.report(START_S).recent
     assert (target.lead_min, target.cases, target.forecast.csi, target.brier_skill) == (0, 50, 1, None)
     assert not tracker._pending
+
+
+def score_rows(event, **columns):
+    """Rows ten minutes apart, each with a forecast for the next."""
+    tracker = SkillTracker()
+    for step, row in enumerate(zip(*columns.values(), strict=True)):
+        values = {name: np.array([value], float) for name, value in zip(columns, row, strict=True)}
+        nowcast = Nowcast("mor_m", [Forecast(event, 10, 0.5, True, "model", 0.4)], [])
+        tracker.add(History(np.array([START_S + 600 * step]), values), nowcast)
+    return [(target.cases, target.events) for target in tracker.report(START_S).overall]
+
+
+def test_ceiling_events_are_scored_on_the_ceiling():
+    assert score_rows("ceiling_lt_60", mor_m=[9000, 9000, 50, 50], ceiling_m=[900, 30, np.inf, 90]) == [
+        (3, 1)
+    ]
+
+
+def test_a_joined_event_is_scored_only_while_all_its_parts_are_known():
+    event, mor_m = "vis_lt_800_or_ceiling_lt_60", [9000, 9000, 500, 9000]
+    assert score_rows(event, mor_m=mor_m, ceiling_m=[900, 30, 900, 900]) == [(3, 2)]
+    assert score_rows(event, mor_m=[500, 500, 500, 9000]) == []
+
+
+def test_doubted_values_are_not_scored():
+    bit = next(bit for bit, verdict in VERDICTS.items() if "mor_m" in verdict.columns)
+    flags = [np.nan, np.nan, bit, np.nan, np.nan]
+    assert score_rows("vis_le_300", mor_m=[9000, 9000, 100, 9000, 9000], quality_flags=flags) == [(2, 0)]
