@@ -101,9 +101,7 @@ class Reports:
 
 class Metars(Reports):
     def split(self, payload: str) -> list[str]:
-        from edge.met.metar import (
-            HEADING,  # its patterns take a while to compile, and not all sites need them
-        )
+        from edge.met.metar import HEADING
 
         text = " ".join(payload.upper().split())
         starts = [heading.start() for heading in HEADING.finditer(text)] or [0]

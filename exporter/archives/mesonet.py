@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from edge.errors import UserError
+from edge.files import atomic_output
 from exporter.archives.account import printable
 from exporter.archives.dates import DAY_S
-from exporter.output import atomic_output
 
 MAX_YEAR_BYTES = 100_000_000  # a busy station's year is about 2 MB
 _SPACING_S = 1.1  # the service allows one request a second

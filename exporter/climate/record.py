@@ -12,10 +12,15 @@ from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
 from exporter.dataset.cases import SiteHistory, build_cases
 from exporter.dataset.fog_events import event_metres
-from exporter.dataset.resolution import FINEST_CADENCE_MIN, describe
+from exporter.dataset.resolution import FINEST_CADENCE_MIN, describe, on_one_basis
 
 HOUR_S = 3600
 _STEPS_H = (1, 2, 3, 6, 12, 24)
+
+
+def _lacks_rows(history: History, basis: str) -> bool:
+    either_m = np.fmin(history.column("mor_m"), history.column("visibility_m"))
+    return bool((np.isnan(history.column(basis)) & np.isfinite(either_m)).any())
 
 
 class ClimateRecord:
@@ -26,6 +31,12 @@ class ClimateRecord:
         if self.event.subject == "rvr" and np.isnan(history.column("rvr_m")).all():
             raise UserError("the archive has no RVR: give an event on visibility, like vis_lt_1000")
         basis = self.resolution.basis
+        if position:
+            history = on_one_basis(history, basis, *position)
+        elif {"mor_m", "visibility_m"} <= history.columns.keys() and _lacks_rows(history, basis):
+            raise UserError(
+                "joining MOR with reported visibility needs the sun: give --latitude and --longitude"
+            )
         metres = event_metres(history, self.event, basis)
         known = np.isfinite(metres) & np.isfinite(history.column(basis))
         observed_s, metres = history.time_s[known], metres[known]

@@ -33,11 +33,11 @@ def climate(
 
     Without a position it only leaves out the sun.
     """
+    from edge.files import atomic_output
     from edge.nowcast.events import parse_event
     from exporter.climate.record import ClimateRecord
     from exporter.climate.report import Climate
     from exporter.evaluation.hindcast_table import rows_between
-    from exporter.output import atomic_output
 
     parse_event(event)  # refuse before the slow work
     with atomic_output(out, archive_paths()) as draft:

@@ -91,13 +91,13 @@ def compare(
     """Rank forecasting methods on the same rows, beside persistence and the default."""
     import msgspec
 
+    from edge.files import report_outputs
     from exporter.dataset.cases import SiteHistory
     from exporter.evaluation.comparison.comparing import compare_entries, unusable_entries
     from exporter.evaluation.comparison.entries import STUDIES, parse_entries
     from exporter.evaluation.comparison.experiment import build_experiment
     from exporter.evaluation.comparison.protocols import Protocol
     from exporter.methods.table import METHODS
-    from exporter.output import report_outputs
     from exporter.reports.comparison import comparison_page, comparison_text
 
     study = STUDIES[paper] if paper else None

@@ -18,8 +18,9 @@ def convert(load_archive: Callable[[], "Archive"], out: Path) -> None:
 
     An ARCHIVE is a file, a folder or a zip, compressed or not. Its format is recognised by its content.
     """
+    from edge.files import atomic_output
     from edge.nowcast.table import write_table
-    from exporter.output import atomic_output, open_compressed
+    from exporter.output import open_compressed
 
     with atomic_output(out, archive_paths()) as draft, open_compressed(draft) as file:
         archive = load_archive()

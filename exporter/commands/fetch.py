@@ -33,9 +33,10 @@ def fetch(icao: str, from_s: float, until_s: float | None, out: Path | None, cac
     """Download an airport's METAR reports and position from the Iowa Environmental Mesonet."""
     from tqdm import tqdm
 
+    from edge.files import atomic_output
     from exporter.archives.mesonet import Mesonet, yearly_periods
     from exporter.archives.reading import read_archives
-    from exporter.output import atomic_output, open_compressed
+    from exporter.output import open_compressed
 
     station = icao.strip().upper()
     if not re.fullmatch(r"[A-Z0-9]{3,4}", station):

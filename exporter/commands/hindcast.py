@@ -57,9 +57,9 @@ def hindcast(
     BUNDLE is a .fogmodel file, which knows its site's position, or the word `starter`.
     """
     from edge.config.loading import load_config
+    from edge.files import atomic_output
     from edge.nowcast.events import canonical_event
     from exporter.evaluation import hindcast_table as hindcasts
-    from exporter.output import atomic_output
     from exporter.training.summary import date_of
 
     bundle = hindcasts.open_bundle(bundle_name)
@@ -86,5 +86,6 @@ def hindcast(
             )
         with draft.open("wb") as file:
             nowcaster = hindcasts.archive_nowcaster(bundle, history, *position, events, config)
+            inputs = hindcasts.on_basis_of(nowcaster, inputs, *position)
             written = hindcasts.write_hindcast(nowcaster, inputs, rows, file, events, leads_min)
     click.echo(f"Wrote {written:,} forecasts to {out}", err=True)

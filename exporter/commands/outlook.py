@@ -47,12 +47,12 @@ def outlook(
 
     import msgspec
 
+    from edge.files import atomic_output
     from edge.nowcast.bundle import load_bundle
     from edge.nowcast.outlook.library import read_library
     from edge.nowcast.outlook.results import NO_LIBRARY, OutlookSettings
     from exporter.evaluation import hindcast_table
     from exporter.evaluation.outlook import forecast_lines, run_outlook_hindcast
-    from exporter.output import atomic_output
     from exporter.reports.outlook import describe_hindcast
     from exporter.training.summary import date_of
 

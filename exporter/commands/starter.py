@@ -25,8 +25,8 @@ def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> 
 
     It is also built without each site in turn, for scoring and training at those sites.
     """
+    from edge.files import atomic_output
     from edge.nowcast.bundle import STARTER_PATH
-    from exporter.output import atomic_output
     from exporter.training.pretrained import STARTERS_FOLDER
     from exporter.training.starter import PooledSite, build_starters
     from exporter.training.starter_sites import SITES_PATH, listed_sites

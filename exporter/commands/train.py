@@ -83,11 +83,11 @@ def train(
 ) -> None:
     """Train a site's model on its archives, and print its skill."""
     from edge.config.loading import load_config
+    from edge.files import atomic_output
     from edge.nowcast.outlook.library import HEADER_MEMBER
     from exporter.dataset.cases import SiteHistory
     from exporter.evaluation.hindcast_table import rows_between
     from exporter.methods.table import find_method
-    from exporter.output import atomic_output
     from exporter.training.choices import parse_gate, parse_settings
     from exporter.training.site_config import differences, recipe_for
     from exporter.training.summary import describe_skill, describe_training

@@ -77,11 +77,11 @@ def verify(
     import msgspec
 
     from edge.config.loading import load_config
+    from edge.files import report_outputs
     from exporter.evaluation import hindcast_table
     from exporter.evaluation.verification import result as verification
     from exporter.evaluation.verification.alert_choice import choose_alerts, observable_alerts
     from exporter.evaluation.verification.alerts import AlertHindcast
-    from exporter.output import report_outputs
     from exporter.reports.verification import verification_page, verification_text
 
     names = [bundle_name, *filter(None, [other_name])]
@@ -104,10 +104,11 @@ def verify(
 
         events = [alert.event for alert in settings.values()]
         nowcaster = hindcast_table.archive_nowcaster(bundles[0], history, *position, events, config)
+        inputs = hindcast_table.on_basis_of(nowcaster, inputs, *position)
         other = None
         if other_name:  # both are judged on the same kind of visibility
             other = hindcast_table.archive_nowcaster(
-                bundles[1], history, *position, nowcaster.events, config, nowcaster.basis
+                bundles[1], inputs.site, *position, nowcaster.events, config, nowcaster.basis
             )
         hindcast = verification.run_hindcast(nowcaster, inputs, position[1], from_s)
         limits = config.operations if config else None

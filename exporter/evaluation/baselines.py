@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge.nowcast.events import event_parts, event_state
+from edge.nowcast.features.runs import taf_rows_in_force
 from edge.nowcast.history import Floats, Times
-from edge.nowcast.inputs import Guidance
 from edge.nowcast.scores import Flags
 from exporter.dataset.pairing import Rows
 from exporter.dataset.scoring import markov_rates
@@ -39,7 +39,7 @@ def issued_forecasts(hindcast: Hindcast, event: str, scored: Pairs, lead_min: in
         trend_m = hindcast.history.column("trend_visibility_m")[hindcast.period][scored.rows]
         said["trend"] = event_state(event, {"vis": trend_m})
     if hindcast.taf and lead_min and "rvr" not in subjects:  # a TAF has no RVR
-        rows = _rows_in_force(hindcast.taf, hindcast.time_s[scored.rows], scored.valid_s)
+        rows = taf_rows_in_force(hindcast.taf, hindcast.time_s[scored.rows], scored.valid_s)
         for name, prefix in (("taf", ""), ("taf_worst", "worst_")):
             metres = {
                 subject: np.append(hindcast.taf.columns[prefix + column], np.nan)[rows]
@@ -48,16 +48,6 @@ def issued_forecasts(hindcast: Hindcast, event: str, scored: Pairs, lead_min: in
             }
             said[name] = np.where(np.isnan(sum(metres.values())), np.nan, event_state(event, metres))
     return said
-
-
-def _rows_in_force(taf: Guidance, issue_s: Times, valid_s: Times) -> Rows:
-    """The row of the latest TAF known at each issue time that covers its valid time, or -1."""
-    run = np.cumsum(
-        np.r_[True, (np.diff(taf.run_s) != 0) | (np.diff(taf.available_s) != 0) | (np.diff(taf.valid_s) <= 0)]
-    )
-    latest = taf.available_s.searchsorted(issue_s, "right") - 1
-    rows = np.searchsorted(run << 33 | taf.valid_s, run[latest] << 33 | valid_s, "right") - 1
-    return np.where((latest >= 0) & (run[rows] == run[latest]), rows, -1)
 
 
 def _month_and_hour(time_s: Times) -> Rows:

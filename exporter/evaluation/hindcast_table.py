@@ -1,6 +1,7 @@
 """What the box would have said at every observation of an archive."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,14 +14,14 @@ from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
-from edge.nowcast.inputs import ModelInputs
+from edge.nowcast.inputs import ModelInputs, station_key
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.scores import Flags
 from exporter.archives.reading import Archive
 from exporter.dataset.cases import Rows
-from exporter.dataset.resolution import basis_of
+from exporter.dataset.resolution import basis_of, on_one_basis
 from exporter.parallel import in_order
 from exporter.training.summary import date_of
 
@@ -84,9 +85,14 @@ def archive_nowcaster(
     )
 
 
+def on_basis_of(nowcaster: Nowcaster, inputs: ModelInputs, latitude: float, longitude: float) -> ModelInputs:
+    """An archive may hold MOR for some years and reported visibility for others. No row is to be lost."""
+    return replace(inputs, site=on_one_basis(inputs.site, nowcaster.basis, latitude, longitude))
+
+
 def input_notes(bundle: Bundle, inputs: ModelInputs) -> list[str]:
     """Where the inputs that were given differ from those that the bundle has learned."""
-    learned, stations = bundle.manifest.input_groups, {neighbour.station for neighbour in inputs.neighbours}
+    learned = bundle.manifest.input_groups
     notes = [
         f"The model was trained with {INPUT_WORDS[group]}, and forecasts here without."
         for group in learned
@@ -97,8 +103,12 @@ def input_notes(bundle: Bundle, inputs: ModelInputs) -> list[str]:
         for group in inputs.groups
         if group not in learned
     ]
-    if stations and (missing := [name for name in bundle.manifest.neighbours if name not in stations]):
+    given = {station_key(neighbour.station): neighbour.station for neighbour in inputs.neighbours}
+    known = {station_key(station): station for station in bundle.manifest.neighbours}
+    if given and (missing := [known[key] for key in known if key not in given]):
         notes.append(f"The model also knows these neighbours, which were not given: {', '.join(missing)}.")
+    if known and (unknown := [given[key] for key in given if key not in known]):
+        notes.append(f"The model does not know these neighbours, and ignores them: {', '.join(unknown)}.")
     return notes
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec import Struct
 
-from edge.nowcast.features.catalogue import FEATURES, Feature
+from edge.nowcast.features.catalogue import FEATURES, Feature, input_group
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
 from edge.nowcast.inputs import ModelInputs
@@ -27,7 +27,7 @@ _WORDS = {
     "weather": "Present weather",
     "solar": "Sunshine",
     "sounding": "Fog stability index",
-    "neighbours": "Neighbouring stations",
+    "minimum": "Minimum visibility",
     "taf": "TAF",
     "guidance": "Weather model",
     "clock": "Sun, hour and season",
@@ -40,6 +40,8 @@ class Importance(Struct, frozen=True):
 
 
 def _group(feature: Feature) -> str:
+    if input_group(feature) == "neighbours":
+        return "Neighbouring stations"
     words = _WORDS.get(feature.instrument, feature.instrument.capitalize())
     if feature.instrument in ("visibility", "humidity"):
         return f"{words}, {'past' if feature.memory_min else 'now'}"

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from scipy.signal import lfilter
 
+from edge.errors import UserError
 from edge.nowcast.alerts.tracker import AlertSettings
 from edge.nowcast.history import History
 from edge.nowcast.table import write_table
@@ -242,3 +243,12 @@ def test_mistakes_end_in_one_line_and_no_file(history, options, message, tmp_pat
     result, page = climate(history, tmp_path, *options)
     assert (result.exit_code, page) == (1, None)
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_reports_and_the_boxs_own_mor_are_both_counted():
+    reported = np.arange(300) < 200
+    columns = {"visibility_m": np.where(reported, 100, np.nan), "mor_m": np.where(reported, np.nan, 100)}
+    history = History(3600 * np.arange(300), columns)
+    assert ClimateRecord(history, "vis_lt_1000", (47, 8)).fog.sum() == 300
+    with pytest.raises(UserError, match="--latitude"):
+        ClimateRecord(history, "vis_lt_1000", None)
