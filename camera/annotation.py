@@ -1,4 +1,4 @@
-"""A small picture of a view with its landmarks in green (visible), red (hidden) and grey (unknown)."""
+"""A small picture of a view, with each landmark marked as visible, hidden or unknown."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,6 +12,7 @@ from camera.settings import Landmark
 
 COLOURS = {"visible": (60, 200, 40), "hidden": (40, 40, 235), "unknown": (150, 150, 150)}  # BGR
 _BANNER_PX = 20
+_DASH_PX = 3
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -35,10 +36,7 @@ def annotate(
         x0, y0, x1, y1 = landmark.box
         left, top = round((x0 + right) * scale), round((y0 + down) * scale)
         corner = round((x1 + right) * scale), round((y1 + down) * scale)
-        # Line width repeats the colour, for those who cannot tell red from green.
-        cv2.rectangle(view, (left, top), corner, COLOURS[detected.state], 1)
-        if detected.state == "hidden":
-            cv2.rectangle(view, (left - 1, top - 1), (corner[0] + 1, corner[1] + 1), COLOURS["hidden"], 1)
+        _mark(view, (left, top), corner, detected.state)
         label = _label(landmark.distance_m, detected.state)
         row, column = max(top - len(label), 0), max(left, 0)
         area = np.s_[row : row + len(label), column : column + label.shape[1]]
@@ -50,6 +48,23 @@ def annotate(
         view[area] = label
     cv2.putText(picture, f"{result.direction}: {_summary(result)}", (5, 15), _FONT, 0.45, (255, 255, 255))
     return encode_jpeg(picture, quality=75)
+
+
+def _mark(view: Pixels, corner: tuple[int, int], opposite: tuple[int, int], state: State) -> None:
+    """A thin, a thick and crossed, or a dashed frame: the shape tells the state without the colour."""
+    (left, top), (right, bottom), colour = corner, opposite, COLOURS[state]
+    if state == "unknown":
+        across = [(x, min(x + _DASH_PX - 1, right)) for x in range(left, right + 1, 2 * _DASH_PX)]
+        down = [(y, min(y + _DASH_PX - 1, bottom)) for y in range(top, bottom + 1, 2 * _DASH_PX)]
+        dashes = [[(x0, y), (x1, y)] for x0, x1 in across for y in (top, bottom)]
+        dashes += [[(x, y0), (x, y1)] for y0, y1 in down for x in (left, right)]
+        cv2.polylines(view, list(np.array(dashes, np.int32)), False, colour)
+        return
+    cv2.rectangle(view, corner, opposite, colour, 1)
+    if state == "hidden":
+        cv2.rectangle(view, (left - 1, top - 1), (right + 1, bottom + 1), colour, 1)
+        cv2.line(view, corner, opposite, colour)
+        cv2.line(view, (left, bottom), (right, top), colour)
 
 
 @lru_cache(maxsize=1024)
