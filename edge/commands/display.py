@@ -1,5 +1,7 @@
+import ipaddress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -16,7 +18,7 @@ from edge.errors import UserError
     default="127.0.0.1",
     show_default=True,
     metavar="ADDRESS",
-    help="0.0.0.0 lets everyone on the network look, without a password.",
+    help="0.0.0.0 lets everyone on the network look and acknowledge, without a password.",
 )
 @click.option(
     "--allow-host",
@@ -25,7 +27,22 @@ from edge.errors import UserError
     metavar="NAME",
     help="A DNS name by which browsers reach this server. May be repeated.",
 )
-def display(config_path: Path, port: int, address: str, host_names: tuple[str, ...]) -> None:
+@click.option(
+    "--acknowledge-from",
+    "acknowledging",
+    multiple=True,
+    metavar="ADDRESS",
+    help="Only this address or network may silence every screen. May be repeated.  [default: all may]",
+)
+@click.option("--ceiling-unit", "unit", type=click.Choice(["ft", "m"]), default="ft", show_default=True)
+def display(
+    config_path: Path,
+    port: int,
+    address: str,
+    host_names: tuple[str, ...],
+    acknowledging: tuple[str, ...],
+    unit: Literal["ft", "m"],
+) -> None:
     """Serve the tower display, and Prometheus metrics at /metrics, from what the broker carries."""
     if not find_spec("aiohttp"):
         raise UserError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
@@ -33,11 +50,18 @@ def display(config_path: Path, port: int, address: str, host_names: tuple[str, .
         address.encode("idna")
     except UnicodeError:
         raise UserError(f"--listen {address!r} is not an address: write one like 0.0.0.0") from None
+    try:
+        networks = [ipaddress.ip_network(text, strict=False) for text in acknowledging]
+    except ValueError:
+        raise UserError(
+            "--acknowledge-from takes an address like 192.0.2.7 or a network like 192.0.2.0/24"
+        ) from None
     import asyncio
     import logging
 
     from edge.config.loading import load_config
-    from edge.display.server import serve
+    from edge.display.server import ServerOptions, serve
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    asyncio.run(serve(load_config(config_path), address, port, host_names, click.echo))
+    options = ServerOptions(address, port, host_names, networks, unit)
+    asyncio.run(serve(load_config(config_path), options, click.echo))

@@ -1,43 +1,76 @@
 """What a page is to show, as named parts of JSON. A part that is null is drawn as withdrawn."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
 from edge.clock import utc
+from edge.display.alarms import Alarm, alarms
 from edge.display.banner import age_words, banner, notices
-from edge.display.receiving import PANELS
+from edge.display.panels.forecast import Chances, with_alerts
+from edge.display.panels.hours import Hours, hours_panel
 from edge.display.site import Snapshot
 from edge.display.sites import MAX_SITES
 from edge.display.words import UNKNOWN
+from edge.nowcast.alerts.settings import LVP
 
 Frame = dict[str, bytes]
+IsAcknowledged = Callable[[str, Alarm], bool]
 
 _encode = msgspec.json.Encoder().encode
 _LAST_YEAR_S = 2e11
 
 
-def site_frame(site: Snapshot, cards: bytes) -> Frame:
+def site_frame(site: Snapshot, cards: bytes, has_past: bool = False) -> Frame:
+    head = _head(site.name, site.now_s, age_words(site), notices(site))
+    head |= {"id": site.id, "has_camera": site.has_camera, "has_past": has_past}
+    moment = {"at": site.now_s} if site.recalled else {}
+    if site.recalled:
+        head |= {"at_s": site.now_s, "time": f"{utc(site.now_s or 0):%H:%M:%S}"}
+    forecasts = site.panel("nowcast")
     parts = {
-        "head": _head(site.name, site.now_s, age_words(site), notices(site)) | {"id": site.id},
+        "head": head,
         "banner": banner(site),
         "pictures": {
-            received.payload.direction: {"site": site.id, "topic": topic, "time": received.time_s}
+            received.payload.direction: {"site": site.id, "topic": topic, "time": received.time_s, **moment}
             for topic, received in site.current.items()
             if topic.startswith("picture/")
         },
-        **{topic: site.panel(topic) for topic in PANELS},
+        "nowcast": forecasts and forecasts.chart,
+        "chances": chances(site),
+        "hours": hours(site),
+        **{topic: site.panel(topic) for topic in ("observation", "trend", "camera", "health", "skill")},
     }
     return {name: _encode(part) for name, part in parts.items()} | {"cards": cards}
 
 
+def chances(site: Snapshot) -> Chances | None:
+    forecasts = site.panel("nowcast")
+    return with_alerts(forecasts.chances, site.alerts) if forecasts else None
+
+
+def hours(site: Snapshot) -> Hours | None:
+    if not site.current or site.now_s is None:
+        return None
+    lvp_event = next((alert.event for alert in site.alerts if alert.name == LVP), None)
+    taf = site.payload("taf")
+    return hours_panel(
+        site.now_s,
+        site.payload("nowcast"),
+        lvp_event,
+        site.panel("outlook"),
+        site.panel("taf"),
+        taf and taf.text,
+    )
+
+
 def overview_frame(cards: bytes, now_s: float, overflowed: bool) -> Frame:
-    lines = [f"The broker has more sites than the {MAX_SITES} shown"] if overflowed else []
+    lines = [f"The broker has more sites than the {MAX_SITES} that are shown."] if overflowed else []
     return {"head": _encode(_head("All sites", now_s, "", lines)), "cards": cards}
 
 
-def site_cards(sites: Mapping[str, Snapshot]) -> bytes:
-    return _encode([_card(site) for site in sites.values()])
+def site_cards(sites: Mapping[str, Snapshot], is_acknowledged: IsAcknowledged) -> bytes:
+    return _encode([_card(site, is_acknowledged) for site in sites.values()])
 
 
 def _head(name: str, now_s: float | None, age: str, lines: list[str]) -> dict[str, object]:
@@ -52,7 +85,7 @@ def _head(name: str, now_s: float | None, age: str, lines: list[str]) -> dict[st
     }
 
 
-def _card(site: Snapshot) -> dict[str, object]:
+def _card(site: Snapshot, is_acknowledged: IsAcknowledged) -> dict[str, object]:
     state, weather, condition = banner(site), site.panel("observation"), site.panel("health")
     return {
         "id": site.id,
@@ -60,7 +93,8 @@ def _card(site: Snapshot) -> dict[str, object]:
         "level": state.level,
         "title": state.title,
         "headline": state.headline,
-        "episode": state.episode,
+        "last_known": state.last_known,
+        "alarms": [alarm.id for alarm in alarms(site, state) if not is_acknowledged(site.id, alarm)],
         "mor": weather.mor if weather else UNKNOWN,
         "category": weather.category if weather else "",
         "night": weather and weather.night,

@@ -1,4 +1,4 @@
-"""The names by which the server may be reached."""
+"""The names by which the server may be reached, and the pages that may write to it."""
 
 import ipaddress
 import socket
@@ -28,3 +28,14 @@ def host_guard(host_names: Collection[str], on_loopback: bool) -> Middleware:
         return await handler(request)
 
     return guard
+
+
+def require_own_page(request: web.Request) -> None:
+    """A browser says where a request is from, and sends JSON to another site only with its consent."""
+    fetch_site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    if fetch_site:  # it is right also behind a proxy that rewrites the host's name
+        is_own = fetch_site == "same-origin"
+    else:
+        is_own = origin is None or origin.partition("://")[2].lower() == request.host.lower()
+    if not is_own or request.content_type != "application/json":
+        raise web.HTTPForbidden(text="Only the display's own page may acknowledge an alarm.")

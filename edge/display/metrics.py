@@ -6,13 +6,14 @@ from typing import get_args
 from edge.display.banner import banner, data_age_s
 from edge.display.site import Snapshot
 from edge.display.sites import Sites
-from edge.nowcast.alerts.tracker import Level
+from edge.nowcast.alerts.levels import Level
 
 _Sample = tuple[str, dict[str, object], float | None]
 
 _OBSERVED = {
     "mor_1min_m": ("mor_meters", "MOR over 1 minute"),
     "visibility_m": ("visibility_meters", "Aeronautical visibility over 1 minute"),
+    "ceiling_m": ("ceiling_meters", "The ceiling, while there is one"),
     "temperature_c": ("temperature_celsius", "Air temperature"),
     "dewpoint_c": ("dewpoint_celsius", "Dew point"),
     "wind_speed_ms": ("wind_speed_meters_per_second", "Wind speed over 10 minutes"),
@@ -25,6 +26,7 @@ METRICS = {
     "up": "Whether the box is online and its messages are current",
     "simulated": "Whether the site runs on a simulated clock",
     "alert_level": "1 for the level that the display shows",
+    "named_alert_level": "1 for the level of each alert",
     "observation_age_seconds": "Age of the visibility reading",
     **dict(_OBSERVED.values()),
     "rvr_meters": "RVR over 1 minute",
@@ -65,6 +67,8 @@ def _samples(site: Snapshot) -> Iterator[_Sample]:
     shown = banner(site).level
     for level in get_args(Level):
         yield "alert_level", {"level": level}, level == shown
+        for alert in site.alerts:
+            yield "named_alert_level", {"alert": alert.name, "level": level}, level == alert.level
     yield "observation_age_seconds", {}, data_age_s(site)
     if observation := site.payload("observation"):
         for field, (name, _) in _OBSERVED.items():

@@ -8,24 +8,27 @@ import msgspec
 
 from edge.core.payloads import TOPICS, AlertPayload, Status
 from edge.display.panels.compass import compass_panel
-from edge.display.panels.forecast import forecast_panel, past_panel
+from edge.display.panels.forecast import forecast_panel, trend_panel
 from edge.display.panels.health import health_panel, scores_panel
 from edge.display.panels.outlook import outlook_panel
+from edge.display.panels.taf import taf_panel
 from edge.display.panels.weather import weather_panel
+from edge.display.words import CeilingUnit
 from edge.errors import UserError
-from edge.nowcast.events import parse_event
+from edge.nowcast.events import event_parts
 
 MAX_PAYLOAD_BYTES = 2**20
 _YEARS = range(1970, 9000)
 _SPEEDS = (1e-3, 1e6)
 
-PANELS: dict[str, Callable[[Any], object]] = {
+PANELS: dict[str, Callable[[Any, CeilingUnit], object]] = {
     "observation": weather_panel,
     "nowcast": forecast_panel,
-    "trend": past_panel,
-    "camera": compass_panel,
+    "trend": lambda trend, _: trend_panel(trend),
+    "camera": lambda sweep, _: compass_panel(sweep),
     "outlook": outlook_panel,
-    "health": health_panel,
+    "taf": taf_panel,
+    "health": lambda health, _: health_panel(health),
     "skill": scores_panel,
 }
 
@@ -39,13 +42,13 @@ class Received(NamedTuple):
     size_bytes: int
 
 
-def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Received:
+def receive(kind: str, data: bytes | bytearray, arrived_s: float, unit: CeilingUnit = "ft") -> Received:
     """Everything that a payload could make fail is done here, where it fails alone with ValueError."""
     if len(data) > MAX_PAYLOAD_BYTES:
         raise UserError("it is larger than 1 MB")
     try:
         payload: Any = msgspec.json.decode(data, type=TOPICS[kind])
-        panel = PANELS[kind](payload) if kind in PANELS else None
+        panel = PANELS[kind](payload, unit) if kind in PANELS else None
     except (ArithmeticError, RecursionError) as error:
         raise UserError(str(error)) from error
     if isinstance(payload, Status):
@@ -55,7 +58,8 @@ def receive(kind: str, data: bytes | bytearray, arrived_s: float) -> Received:
             raise UserError("its clock_speed is out of range")
     if isinstance(payload, AlertPayload):
         _epoch_s(payload.since)
-        parse_event(payload.event)
+        event_parts(payload.event)
+        _epoch_s(payload.raised_since or payload.since)
     return Received(payload, panel, _epoch_s(payload.time), _epoch_s(payload.expires), arrived_s, len(data))
 
 

@@ -1,24 +1,27 @@
-"""The web server. It is read-only."""
+"""The web server."""
 
 import asyncio
 import ipaddress
 import signal
 import socket
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
 from aiohttp import web
-from aiohttp.typedefs import Middleware
 
 from edge.config.tables import Config
+from edge.display.acknowledgements import Acknowledgements
 from edge.display.hosts import host_guard
-from edge.display.metrics import exposition
+from edge.display.past import Past
+from edge.display.routes import MAX_REQUEST_BYTES, Network, Routes
 from edge.display.sites import Sites
 from edge.display.streams import Streams
-from edge.display.subscriber import Subscriber
+from edge.display.words import CeilingUnit
+from edge.mqtt.subscription import Subscription
 
-_PAGE = Path(__file__).with_name("page")
+_TOPICS = ["fogwatch/+/+", "fogwatch/+/alert/+"]
+_PICTURE_TOPICS = ["fogwatch/+/picture/+"]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -27,25 +30,40 @@ _HEADERS = {
 }
 
 
-async def serve(
-    config: Config, address: str, port: int, host_names: Collection[str], on_ready: Callable[[str], None]
-) -> None:
+class ServerOptions(NamedTuple):
+    address: str
+    port: int
+    host_names: Collection[str]
+    acknowledging: Sequence[Network]  # empty: everyone who can see the page
+    ceiling_unit: CeilingUnit
+
+
+async def serve(config: Config, options: ServerOptions, on_ready: Callable[[str], None]) -> None:
     """Run until SIGTERM or SIGINT."""
-    sites = Sites(config.site)
-    streams = Streams(sites)
-    subscriber = Subscriber(config.mqtt, sites)
-    listener = _listen(address, port)
-    bound, port = listener.getsockname()[:2]
-    guard = host_guard(host_names, on_loopback=ipaddress.ip_address(bound).is_loopback)
-    runner = web.AppRunner(
-        _application(sites, streams, guard), access_log=None, shutdown_timeout=0.1, keepalive_timeout=15
+    sites = Sites(config.site, options.ceiling_unit)
+    acknowledgements = Acknowledgements(config)
+    pasts = {simulated: Past(config, options.ceiling_unit, simulated) for simulated in (False, True)}
+    streams = Streams(
+        sites,
+        acknowledgements.has,
+        has_past=lambda site: site.id == sites.own_id and pasts[bool(site.simulated_speed)].exists(),
     )
+    subscription = Subscription(config.mqtt, _TOPICS, sites.take, sites.connection_changed)
+    # On a slow link an alert must never wait behind a picture, so pictures have their own connection.
+    pictures = Subscription(config.mqtt, _PICTURE_TOPICS, sites.take, lambda _: None, bulk=True)
+    listener = _listen(options.address, options.port)
+    bound, port = listener.getsockname()[:2]
+    guard = host_guard(options.host_names, on_loopback=ipaddress.ip_address(bound).is_loopback)
+    app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST_BYTES)
+    app.on_response_prepare.append(_add_headers)
+    app.add_routes(Routes(sites, streams, acknowledgements, pasts, options.acknowledging).table())
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, keepalive_timeout=15)
     await runner.setup()
     ticking = asyncio.create_task(streams.run())
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, ticking.cancel)
     try:
-        with subscriber, suppress(asyncio.CancelledError):
+        with subscription, pictures, suppress(asyncio.CancelledError):
             await web.SockSite(runner, listener).start()
             host = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else bound
             on_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
@@ -66,27 +84,5 @@ def _listen(address: str, port: int) -> socket.socket:
         ) from None
 
 
-def _application(sites: Sites, streams: Streams, guard: Middleware) -> web.Application:
-    async def picture(request: web.Request) -> web.Response:
-        site, topic = sites.snapshots().get(request.query.get("site", "")), request.query.get("topic", "")
-        if not (site and topic.startswith("picture/") and topic in site.current):
-            raise web.HTTPNotFound(text="There is no such current picture.")
-        return web.Response(body=site.payload(topic).jpeg, content_type="image/jpeg")
-
-    async def metrics(_: web.Request) -> web.Response:
-        text = exposition(sites, streams.page_count)
-        return web.Response(text=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
-
-    async def page(request: web.Request) -> web.FileResponse:
-        return web.FileResponse(_PAGE / (request.match_info["file"] or "index.html"))
-
-    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
-        response.headers.update(_HEADERS)
-
-    app = web.Application(middlewares=[guard])
-    app.on_response_prepare.append(add_headers)
-    app.router.add_get("/events", streams.serve, allow_head=False)
-    app.router.add_get("/picture", picture)
-    app.router.add_get("/metrics", metrics)
-    app.router.add_get(r"/{file:([a-z]+\.(js|css|svg))?}", page)
-    return app
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)

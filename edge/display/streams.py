@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from aiohttp import web
 
-from edge.display.frames import Frame, overview_frame, site_cards, site_frame
+from edge.display.frames import Frame, IsAcknowledged, overview_frame, site_cards, site_frame
 from edge.display.site import Snapshot
 from edge.display.sites import Sites
 
@@ -17,9 +18,13 @@ _STALLED_S = 10
 
 
 class Streams:
-    def __init__(self, sites: Sites) -> None:
+    def __init__(
+        self, sites: Sites, is_acknowledged: IsAcknowledged, has_past: Callable[[Snapshot], bool]
+    ) -> None:
         self.page_count = 0
         self._sites = sites
+        self._is_acknowledged = is_acknowledged
+        self._has_past = has_past
         self._changed = asyncio.Event()
         self._ticked = asyncio.Event()
         self._snapshots: dict[str, Snapshot] = {}
@@ -78,14 +83,14 @@ class Streams:
         if not self._snapshots:
             self._framed_s = time.monotonic()
             self._snapshots = self._sites.snapshots()
-            self._cards = site_cards(self._snapshots)
+            self._cards = site_cards(self._snapshots, self._is_acknowledged)
             self._frames = {}
         if site_id not in self._frames:
-            self._frames[site_id] = (
-                overview_frame(self._cards, time.time(), self._sites.overflowed)
-                if site_id is None
-                else site_frame(
-                    self._snapshots.get(site_id) or self._sites.unknown_site(site_id), self._cards
-                )
-            )
+            self._frames[site_id] = self._new_frame(site_id)
         return self._frames[site_id]
+
+    def _new_frame(self, site_id: str | None) -> Frame:
+        if site_id is None:
+            return overview_frame(self._cards, time.time(), self._sites.overflowed)
+        site = self._snapshots.get(site_id) or self._sites.unknown_site(site_id)
+        return site_frame(site, self._cards, self._has_past(site))

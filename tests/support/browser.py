@@ -28,3 +28,10 @@ def page(browser):
         page.on("pageerror", errors.append)
         yield page
     assert not errors
+
+
+def expect_state(page, title):
+    """Waits for this word in the display's banner."""
+    from playwright.sync_api import expect
+
+    expect(page.locator("#state h2")).to_have_text(title)

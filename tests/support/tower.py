@@ -4,12 +4,16 @@ import http.client
 import json
 import subprocess
 import time
+from datetime import datetime
 
+import msgspec
 import pytest
 from paho.mqtt.publish import multiple
 
 from camera.aggregate import summarise
 from camera.results import DirectionResult, LandmarkResult
+from edge.clock import utc
+from edge.core.external_payloads import TafHour
 from edge.core.inputs import SweepCompleted
 from tests.support.bench import MIDNIGHT_S, Bench
 from tests.support.box import FOGWATCH, write_site
@@ -43,14 +47,49 @@ def said(directory, mor_m, end_s=None, directions=()):
     return dict(bench.messages)
 
 
+def at_level(payloads, level, raised_ago_s=0, name="fog", **changes):
+    """The same payloads with one alert at this level, and no other above `none`."""
+    alert = payloads["alert"]
+    raised = utc(datetime.fromisoformat(alert["time"]).timestamp() - raised_ago_s).isoformat()
+    quiet = {"level": "none", "raised_since": None, "last_known_level": None, "clearing": None}
+    named = {topic: payload | quiet for topic, payload in payloads.items() if topic.startswith("alert/")}
+    times = {"since": raised, "raised_since": None if level == "none" else raised}
+    alert = named.get(f"alert/{name}", alert) | quiet | {"name": name, "level": level} | times | changes
+    return payloads | named | {f"alert/{name}": alert, "alert": alert}
+
+
+def as_release_0_1_0(payloads):
+    """That release has one alert, which has no name and does not say when its level last rose."""
+    alert = payloads.get("alert/fog", payloads["alert"])
+    alert = {
+        field: value for field, value in alert.items() if field not in ("name", "raised_since", "doubted")
+    }
+    return {topic: each for topic, each in payloads.items() if "alert" not in topic} | {"alert": alert}
+
+
+def observing(payloads, aviation=(), **values):
+    observation = payloads["observation"] | values
+    return payloads | {"observation": observation | {"aviation": observation["aviation"] | dict(aviation)}}
+
+
+def with_taf(payloads):
+    """A TAF with mist, and a chance of fog, for all the hours ahead."""
+    stamp = {field: payloads["status"][field] for field in ("time", "expires", "simulated")}
+    first_s = datetime.fromisoformat(stamp["time"]).timestamp() // 3600 * 3600
+    hours = [TafHour(utc(first_s + 3600 * n), 4000, None, True, 300, 30.48, 0.4, True) for n in range(14)]
+    taf = {"text": "TAF XDEM", "issued": stamp["time"], "hours": msgspec.to_builtins(hours)}
+    return payloads | {"taf": stamp | taf}
+
+
 class Tower:
-    """Its configuration holds only [site] and [mqtt]."""
+    """Its configuration names no sensor, and the storage of a box in the same directory."""
 
     def __init__(self, directory, broker, *options):
         self.broker = broker
         self.config_path = directory / "tower.toml"
         self.config_path.write_text(
-            f'[site]\nid = "test"\nlatitude = 52\nlongitude = 5\n[mqtt]\nport = {broker.port}\n'
+            f'[site]\nid = "test"\nlatitude = 52\nlongitude = 5\n[storage]\ndirectory = "data"\n'
+            f"[mqtt]\nport = {broker.port}\n"
         )
         self.port = 0
         self._options = options
@@ -88,9 +127,9 @@ class Tower:
         messages = [(f"fogwatch/{site}/{topic}", data, 1, True) for topic, data in encoded.items()]
         multiple(messages, "127.0.0.1", self.broker.port)
 
-    def request(self, path, method="GET", **headers):
+    def request(self, path, method="GET", body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-        connection.request(method, path, headers=headers)
+        connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
         return connection.getresponse()
 
     def metrics(self):

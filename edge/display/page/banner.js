@@ -8,15 +8,20 @@ export function drawHead(head) {
   fill(
     "clock",
     html("span", { id: "age" }, head?.age),
-    html("span", {}, head?.date),
+    html("span", { id: "date" }, head?.date),
     html("span", {}, html("time", {}, head?.time ?? "--:--"), " UTC"),
   );
 }
 
-export function drawBanner({ level, title, headline, reasons, facts }) {
+const alertLine = ({ label, level, title }) =>
+  html("li", { "data-level": level }, sign(level), html("span", {}, label), html("strong", {}, title));
+
+export function drawBanner({ level, title, headline, reasons, facts, alerts }, pastTime) {
   byId("banner").dataset.level = level;
-  document.title = document.hidden ? "Fogwatch" : `${title} · Fogwatch`;
-  fill("state", sign(level), html("h2", {}, title), html("p", {}, headline));
+  document.title = document.hidden ? "Fogwatch" : `${pastTime ? "THE PAST" : title} · Fogwatch`;
+  const when = pastTime && html("strong", {}, `At ${pastTime}: `);
+  fill("state", sign(level), html("h2", {}, title), html("p", {}, when, headline));
+  fill("alerts", alerts.length > 1 && alerts.map(alertLine));
   fill("reasons", reasons.map((reason) => html("li", {}, reason)));
   fill("facts", facts.map(([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, value))));
 }

@@ -1,4 +1,4 @@
-// The camera: a rose whose petals reach as far as can be seen, and the pictures behind it.
+// The camera: a rose whose petals reach as far as can be seen.
 
 import { byId, fill, html, svg, withdrawn } from "./dom.js";
 
@@ -34,39 +34,26 @@ function petal(sector, sectors) {
       ? svg("text", point(bearingDeg, 0.68 * RADIUS), "?")
       : wedge(`petal ${kind}`, bearingDeg, halfDeg, reach(metres)),
     worst && svg("path", { class: "pointer", d: `M0 ${18 - RADIUS}l-8-15h16Z`, transform: `rotate(${bearingDeg})` }),
-    (worst || sectors.length <= MOST_LABELS) && svg("text", point(bearingDeg, RADIUS + 14), sector.direction),
+    (worst || sectors.length <= MOST_LABELS) && svg("text", point(bearingDeg, RADIUS + 16), sector.direction),
   );
 }
 
-export function drawCompass(camera) {
+export function drawCompass(camera, hasCamera) {
+  if (typeof hasCamera === "boolean") byId("camera").hidden = !hasCamera;
   byId("open-pictures").hidden = !camera;
   fill("open-pictures", camera && `Pictures, ${camera.swept}`);
   fill("camera-minimum", camera && [html("strong", {}, camera.distance), html("span", {}, camera.where)]);
   if (!camera) {
-    fill("compass", withdrawn("No current sweep"));
+    fill("compass", withdrawn("There is no current sweep."));
     return;
   }
   fill(
     "compass",
     svg(
       "svg",
-      { viewBox: "-104 -98 208 196", role: "img", "aria-label": "Visibility by direction" },
+      { viewBox: "-104 -101 208 202", role: "img", "aria-label": "Visibility by direction" },
       camera.sectors.map((sector) => petal(sector, camera.sectors)),
       svg("circle", { r: reach(LOW_M) }),
     ),
   );
-}
-
-export function drawPictures(camera, pictures, open) {
-  const figure = ({ direction, words, detail, worst }) =>
-    html(
-      "figure",
-      { class: worst && "worst" },
-      Object.hasOwn(pictures, direction)
-        ? html("img", { src: `picture?${new URLSearchParams(pictures[direction])}`, alt: `View ${direction}` })
-        : withdrawn("No current picture"),
-      html("figcaption", {}, html("strong", {}, `${direction}: ${words}${worst ? ", the worst" : ""}`), detail),
-    );
-  const heading = html("h2", {}, "Camera pictures", camera && html("small", {}, `at ${camera.swept} UTC`));
-  fill("pictures", open && [heading, camera ? camera.sectors.map(figure) : withdrawn("No current sweep")]);
 }

@@ -19,11 +19,50 @@ export const html = (tag, attributes = {}, ...children) => build(document.create
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Leaves alone what has not changed, so that a link is not swapped under a finger.
+function patch(target, draft) {
+  if (target.nodeType === Node.TEXT_NODE) {
+    target.data = draft.data;
+    return;
+  }
+  for (const name of new Set([...target.getAttributeNames(), ...draft.getAttributeNames()])) {
+    const value = draft.getAttribute(name);
+    if (value === target.getAttribute(name)) continue;
+    if (value === null) target.removeAttribute(name);
+    else if (name === "style") target.style.cssText = value; // the page's security policy refuses the attribute
+    else target.setAttribute(name, value);
+  }
+  patchChildren(target, draft);
+}
+
+function patchChildren(target, draft) {
+  const spare = new Set(target.childNodes);
+  const nodes = [...draft.childNodes].map((wanted) => {
+    for (const node of spare) {
+      if (node.nodeName !== wanted.nodeName || node.dataset?.key !== wanted.dataset?.key) continue;
+      spare.delete(node);
+      if (!node.isEqualNode(wanted)) patch(node, wanted);
+      return node;
+    }
+    return wanted;
+  });
+  spare.forEach((node) => node.remove());
+  nodes.forEach((node, index) => {
+    if (target.childNodes[index] !== node) target.insertBefore(node, target.childNodes[index] ?? null);
+  });
+}
+
+// Changes elements in place, so that a link keeps its focus and is not swapped under a finger.
+// An element with a data-key only ever stands for that key.
 export function fill(id, ...children) {
   const target = byId(id);
-  const draft = build(target.cloneNode(), {}, children);
-  if (!draft.isEqualNode(target)) target.replaceChildren(...draft.childNodes);
+  const focused = document.activeElement;
+  patchChildren(target, build(target.cloneNode(), {}, children));
+  if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });
+}
+
+export function styled(element, property, value) {
+  element.style.setProperty(property, value);
+  return element;
 }
 
 export const withdrawn = (words) => html("p", { class: "withdrawn" }, html("span", {}, words));

@@ -1,4 +1,4 @@
-// Health and recent scores: a line each in the footer, and tables a tap away.
+// Health: a line in the footer, and a panel that adds the recent scores.
 
 import { byId, fill, html, withdrawn } from "./dom.js";
 
@@ -9,29 +9,33 @@ const row = ([name, ...cells], attributes = {}) =>
 
 function scoreTable({ leads }) {
   const pairs = SCORES.map(() => [html("th", {}, "forecast"), html("th", {}, "persistence")]);
-  return html(
+  const table = html(
     "table",
-    { class: "scores" },
+    {},
     html("tr", {}, html("th"), SCORES.map((name) => html("th", { colspan: 2 }, name))),
     html("tr", {}, html("th", {}, "Lead"), pairs),
     leads.map((lead) => row(lead)),
   );
+  return html("div", { class: "sideways" }, table);
 }
 
-export function drawHealth(health, skill, alertEvent) {
-  const scores = skill?.[alertEvent] ?? Object.values(skill ?? {})[0];
+export function drawHealth(health) {
   byId("health").dataset.well = health?.well ?? "unknown";
-  fill("health", health ? `${health.well ? "✓" : "▲"} ${health.summary}` : "Health unknown");
-  fill("skill", scores?.summary ?? "No current scores");
+  fill("health", health ? `${health.well ? "✓" : "▲"} ${health.summary}` : "The health of the box is unknown.");
+}
+
+export function healthPanel({ health, skill, banner }) {
+  const scores = skill?.[banner.event] ?? Object.values(skill ?? {})[0];
   const parts = health?.parts.map((part) => row(part, { class: part[1] !== "ok" && "unwell" }));
-  fill(
-    "details",
-    html("div", {}, html("h2", {}, "Health"), parts ? html("table", {}, parts) : withdrawn("Unknown")),
+  return html(
+    "div",
+    { id: "details" },
+    html("div", {}, html("h3", {}, "Health"), parts ? html("table", {}, parts) : withdrawn("The health is unknown.")),
     html(
       "div",
       {},
-      html("h2", {}, "Recent scores"),
-      scores ? [html("p", {}, scores.summary), scoreTable(scores)] : withdrawn("No current scores"),
+      html("h3", {}, "Recent scores"),
+      scores ? [html("p", {}, scores.summary), scoreTable(scores)] : withdrawn("There are no current scores."),
       html("p", {}, "Persistence forecasts that nothing will change. CSI is hits as a share of hits, misses and false alarms."),
     ),
   );

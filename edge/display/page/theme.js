@@ -19,3 +19,4 @@ byId("theme").addEventListener("click", () => {
   localStorage.setItem(STORE_KEY, choice);
   followDaylight();
 });
+followDaylight();

@@ -1,18 +1,19 @@
 // The row of big numbers.
 
-import { UNKNOWN, byId, fill, html } from "./dom.js";
+import { UNKNOWN, byId, fill, html, styled } from "./dom.js";
 
 const ARROWS = { up: ["▲", "rising"], down: ["▼", "falling"], steady: ["", "steady"] };
 const PLACES = ["TDZ", "MID", "END"];
-const TEXTS = ["mor", "visibility", "category", "wind", "temperature", "dewpoint"];
+const TEXTS = ["mor", "visibility", "ceiling", "category", "wind", "temperature", "dewpoint", "qnh"];
 
-let runways = []; // their places stay, so that nothing moves when the values are withdrawn
+// Their places stay, so that nothing moves when the values are withdrawn.
+let runways = [];
+let hasCeiling = false;
 
 function value(tag, text, id, unknownText = UNKNOWN) {
   const unknown = text === UNKNOWN;
   const element = html(tag, { id, class: unknown ? "value unknown" : "value" }, unknown ? unknownText : text);
-  element.style.setProperty("--length", element.textContent.length);
-  return element;
+  return styled(element, "--length", element.textContent.length);
 }
 
 const isUnknown = (part) => !part.querySelector(".value:not(.unknown)");
@@ -20,9 +21,9 @@ const isUnknown = (part) => !part.querySelector(".value:not(.unknown)");
 const tile = (kind, heading, ...content) =>
   html("div", { class: `tile ${kind}`, "data-unknown": isUnknown(content[0]) }, html("h2", {}, heading), content);
 
-function metres(id, heading, text, remark) {
-  const number = html("p", { class: "big" }, value("span", text, id), text !== UNKNOWN && html("small", {}, "m"));
-  return tile("distance", heading, number, html("p", { class: "remark" }, remark));
+function distance(id, heading, text, unit, remark) {
+  const number = html("p", { class: "big" }, value("span", text, id), /\d/.test(text) && html("small", {}, unit));
+  return tile(`distance ${id}`, heading, number, html("p", { class: "remark" }, remark));
 }
 
 function range({ place, metres: text, tendency }, labelled) {
@@ -48,8 +49,7 @@ function runwayTable(places) {
     );
   const heading = html("thead", {}, html("tr", {}, html("th"), places.map((place) => html("th", {}, place))));
   const table = html("table", { id: "runways" }, heading, html("tbody", {}, runways.map(row)));
-  table.style.setProperty("--rows", runways.length);
-  return table;
+  return styled(table, "--rows", runways.length);
 }
 
 function runwayTile(places) {
@@ -63,17 +63,28 @@ function withoutValues() {
   return { ...Object.fromEntries(TEXTS.map((name) => [name, UNKNOWN])), runways: runways.map(blank) };
 }
 
+function drawRemarks({ groups, lvp_cause: cause, lvp, doubts = [], missing }) {
+  fill(
+    "remarks",
+    groups && html("span", {}, "METAR groups ", html("code", { id: "groups" }, groups)),
+    cause && html("span", { id: "lvp-cause", "data-lvp": lvp }, cause),
+    [missing, ...doubts].map((sentence) => sentence && html("span", { class: "unknown" }, sentence)),
+  );
+}
+
 export function drawWeather(current) {
   const now = current ?? withoutValues();
   runways = now.runways;
+  if (current) hasCeiling = current.ceiling !== null;
   const places = PLACES.filter((place) => runways.some(({ ranges }) => ranges.some((at) => at.place === place)));
   byId("weather").dataset.positions = Math.min(places.length + (runways.length > 1), 3);
-  const air = [["Wind, true", now.wind], ["Temperature", now.temperature], ["Dew point", now.dewpoint]];
+  const air = [["Wind, true", now.wind], ["QNH", now.qnh], ["Temperature", now.temperature], ["Dew point", now.dewpoint]];
   fill(
     "weather",
-    metres("mor", "MOR", now.mor, now.mor !== UNKNOWN && `10-min mean ${now.mor_10min} m`),
-    metres("visibility", "Visibility", now.visibility, now.present_weather),
+    distance("mor", "MOR, 1 min", now.mor, "m", now.mor_remark),
+    distance("visibility", "Visibility", now.visibility, "m", now.present_weather),
     runwayTile(places),
+    hasCeiling && distance("ceiling", "Ceiling", now.ceiling, now.ceiling_unit, now.cloud),
     tile(
       "category",
       "Category",
@@ -83,4 +94,5 @@ export function drawWeather(current) {
     ),
     html("dl", { class: "tile air" }, air.map(([name, text]) => html("div", {}, html("dt", {}, name), value("dd", text)))),
   );
+  drawRemarks(now);
 }

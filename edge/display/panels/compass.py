@@ -4,9 +4,11 @@ from msgspec import Struct
 
 from camera.results import Bound, DirectionResult
 from edge.core.payloads import CameraPayload
-from edge.nowcast.alerts.reasons import metres_words
+from edge.display.words import sentence
+from edge.nowcast.alerts.reasons import bounds_words, metres_words
 
 _MOST_NAMED = 5
+_STATE_WORDS = {"visible": "is visible", "hidden": "is hidden", "unknown": "cannot be judged"}
 
 
 class Sector(Struct):
@@ -17,6 +19,7 @@ class Sector(Struct):
     words: str
     worst: bool
     detail: str
+    landmarks: list[str]
 
 
 class Compass(Struct):
@@ -60,7 +63,7 @@ def _worst(sweep: CameraPayload) -> list[str]:
 def _sector(result: DirectionResult, worst: list[str]) -> Sector:
     hidden = [landmark for landmark in result.landmarks if landmark.state == "hidden"]
     nearest = min(hidden, key=lambda landmark: landmark.distance_m, default=None)
-    lost = nearest and f"Nearest hidden: {nearest.name}, {metres_words(nearest.distance_m)}"
+    lost = nearest and f"the nearest hidden landmark is {nearest.name} at {nearest.distance_m:.0f} m"
     return Sector(
         direction=result.direction,
         bearing_deg=result.bearing_deg,
@@ -68,16 +71,17 @@ def _sector(result: DirectionResult, worst: list[str]) -> Sector:
         metres=result.visibility_m,
         words=_distance(result.bound, result.visibility_m, result.upper_m),
         worst=result.direction in worst,
-        detail=result.reason or lost or "No landmark is hidden",
+        detail=sentence(result.reason or lost or "no landmark is hidden"),
+        landmarks=[
+            sentence(f"{mark.name} at {mark.distance_m:.0f} m {_STATE_WORDS[mark.state]}")
+            for mark in sorted(result.landmarks, key=lambda mark: mark.distance_m)
+        ],
     )
 
 
 def _distance(bound: Bound, metres: float | None, upper_m: float | None) -> str:
     if metres is None or bound == "unknown":
         return "unknown"
-    words = metres_words(metres)
-    if bound != "between":
-        return f"{'<' if bound == 'below' else '≥'} {words}"
-    if upper_m is None or (upper := metres_words(upper_m)) == words:
-        return words
-    return f"{words.removesuffix(' ' + upper.split()[-1])}–{upper}"
+    if bound == "below":
+        return bounds_words(0, metres)
+    return bounds_words(metres, upper_m) if bound == "between" and upper_m else f"≥ {metres_words(metres)}"

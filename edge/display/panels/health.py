@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from edge.core.payloads import Health, SkillPayload
-from edge.display.words import limit_words, span_words
+from edge.display.words import CeilingUnit, limit_words, span_words
 from edge.nowcast.alerts.reasons import duration_words
 from edge.nowcast.skill import TargetSkill
 
@@ -35,29 +35,35 @@ def health_panel(health: Health) -> HealthPanel:
     working = sum(sensor.state == "ok" for sensor in health.sensors)
     return HealthPanel(
         well=not summary and working == len(health.sensors),
-        summary=summary or f"{working} of {len(health.sensors)} sensors working",
+        summary=summary or _working_words(working, len(health.sensors)),
         parts=parts,
     )
 
 
-def scores_panel(skill: SkillPayload) -> dict[str, EventScores]:
+def _working_words(working: int, count: int) -> str:
+    if working == count > 0:
+        return "The sensor is working." if count == 1 else f"All {count} sensors are working."
+    return f"{working} of {count} sensors are working."
+
+
+def scores_panel(skill: SkillPayload, unit: CeilingUnit = "ft") -> dict[str, EventScores]:
     by_event: dict[str, list[TargetSkill]] = {}
     for target in sorted(skill.recent, key=lambda target: target.lead_min):
         by_event.setdefault(target.event, []).append(target)
     return {
-        event: EventScores(_summary(targets, skill.window_days), [_row(target) for target in targets])
+        event: EventScores(_summary(targets, skill.window_days, unit), [_row(target) for target in targets])
         for event, targets in by_event.items()
     }
 
 
-def _summary(targets: list[TargetSkill], window_days: int) -> str:
+def _summary(targets: list[TargetSkill], window_days: int, unit: CeilingUnit) -> str:
     target = min(targets, key=lambda target: abs(target.lead_min - _HEADLINE_LEAD_MIN))
-    limit = limit_words(target.event)
+    limit = limit_words(target.event, unit=unit)
     if not target.events:
-        return f"No case of {limit} to score in the last {window_days} days"
+        return f"There was no case of {limit} to score in the last {window_days} days."
     return (
-        f"Last {window_days} days, {limit} in {duration_words(target.lead_min)}: "
-        f"CSI {_percent(target.forecast.csi)}, persistence {_percent(target.persistence.csi)}"
+        f"In the last {window_days} days, the forecast of {limit} in {duration_words(target.lead_min)} "
+        f"had a CSI of {_percent(target.forecast.csi)}. Persistence had {_percent(target.persistence.csi)}."
     )
 
 

@@ -101,7 +101,7 @@ def test_recent_retained_messages_show_at_once_with_a_notice(clear):
     desk = Desk(clear)
     desk.send(age_s=60, retained=True)
     assert banner(desk.after()).level == "none"
-    assert notices(desk.after()) == ["Age not yet confirmed by the box"]
+    assert notices(desk.after()) == ["The box has not yet confirmed the age of these values."]
     assert "observation" not in desk.after(31).current
     desk.run(2)
     assert notices(desk.after()) == []
@@ -174,7 +174,8 @@ def test_a_simulated_payload_is_not_shown_among_real_ones(clear):
 
 
 @pytest.mark.parametrize(
-    ("level", "reasons"), [("none", []), ("warning", ["Last known: WARNING at 01:00 on 1 Jan"])]
+    ("level", "reasons"),
+    [("none", []), ("warning", ["The last known level was WARNING, at 01:00 on 1 Jan."])],
 )
 def test_the_last_will_withdraws_everything(clear, level, reasons):
     desk = Desk(clear)
@@ -209,7 +210,7 @@ def test_a_malformed_payload_costs_only_itself(clear, spoil):
     desk.run(2)
     desk.raw("observation", spoil(json.dumps(clear["observation"])).encode("latin-1"))
     assert desk.after().current.keys() == LIFETIMES_S.keys()
-    assert notices(desk.after()) == ["Unreadable observation message ignored"]
+    assert notices(desk.after()) == ["An unreadable observation message was ignored."]
     desk.run(1)
     assert notices(desk.after()) == []
 
@@ -233,5 +234,5 @@ def test_no_field_can_break_the_page_or_steer_a_terminal(clear, data):
         for version in (payload, spoilt):
             desk.raw(topic, json.dumps(version).encode())
     site = desk.after(1)
-    assert json.loads(site_frame(site, site_cards({"test": site}))["banner"])["title"]
+    assert json.loads(site_frame(site, site_cards({"test": site}, lambda *_: False))["banner"])["title"]
     assert "\x1b[2J" not in describe(site)

@@ -13,37 +13,17 @@ import pytest
 from camera.synthetic import Scene
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.box import Box, fd12, write_site
+from tests.support.browser import expect_state
 from tests.support.tower import MARKUP, RUNWAY, direction, said
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-COUNT_TONES = """
-    window.tones = 0;
-    const start = OscillatorNode.prototype.start;
-    OscillatorNode.prototype.start = function (...when) { window.tones++; start.apply(this, when); };
-"""
-# A part that is cut off could pass for another number.
-CUT_OFF = """() => [...document.querySelectorAll("#state h2, .value, #facts dd, #chances td, #advisory")]
-    .filter((part) => {
-        const frame = part.closest(".range, .tile, #state, section, body").getBoundingClientRect();
-        const range = new Range();
-        range.selectNodeContents(part);
-        const text = range.getBoundingClientRect();
-        return text.right > frame.right + 1 || text.bottom > innerHeight;
-    })
-    .map((part) => part.textContent)
-"""
-
-
-def expect_state(page, title):
-    expect(page.locator("#state h2")).to_have_text(title)
-
 
 def expect_no_numbers(page):
     expect(page.locator("#mor")).to_have_text("///")
-    for part in ("#chart", "#chances", "#camera", ".value"):
+    for part in ("#chart", "#chances", "#camera", "#hours", "#remarks", ".value"):
         assert page.locator(part).count()
-        assert not re.search(r"\d", "".join(page.locator(part).all_inner_texts()))
+        assert not re.search(r"\d", "".join(page.locator(part).all_text_contents()))
 
 
 @contextmanager
@@ -163,36 +143,6 @@ def test_a_hidden_page_holds_no_numbers_and_a_stopped_one_is_covered(tower, page
 
 
 @pytest.mark.slow
-def test_a_warning_sounds_until_it_is_acknowledged_and_again_when_it_worsens(tower, page, tmp_path):
-    fog = said(tmp_path, 120)
-    button = page.locator("#acknowledge")
-
-    def go_to(level, title):
-        tower.publish(fog | {"alert": fog["alert"] | {"level": level}})
-        expect_state(page, title)
-
-    page.add_init_script(COUNT_TONES)
-    page.goto(tower.url)
-    page.click("#name")
-    go_to("watch", "WATCH")
-    assert button.is_hidden() and page.evaluate("tones") == 0
-    go_to("warning", "WARNING")
-    page.wait_for_function("() => tones > 0")
-    button.click()
-    page.reload()
-    for level, title in (("warning", "WARNING"), ("unknown", "UNKNOWN"), ("warning", "WARNING")):
-        go_to(level, title)
-        assert button.is_hidden()
-    go_to("active", "LOW VISIBILITY")
-    button.click()
-    go_to("warning", "WARNING")
-    assert button.is_hidden()
-    go_to("none", "NO ALERT")
-    go_to("warning", "WARNING")
-    expect(button).to_be_visible()
-
-
-@pytest.mark.slow
 def test_names_stay_text_on_the_compass_the_pictures_and_the_overview(tower, page, tmp_path):
     views = [direction("N", 0, 8000), direction("W", 270, 200, "between", 450, landmark=MARKUP)]
     payloads = said(tmp_path, 20_000, directions=views)
@@ -209,28 +159,8 @@ def test_names_stay_text_on_the_compass_the_pictures_and_the_overview(tower, pag
 
     page.click("text=All 3 sites")
     expect(page.locator("#overview .title")).to_have_text(["LOW VISIBILITY", "NO DATA", "WATCH"])
-    expect(page.locator("[data-site=other] h2")).to_have_text(MARKUP)
+    expect(page.locator("[data-site=other] h2 span")).to_have_text(MARKUP)
     assert "20000" not in page.locator("[data-site=stale]").inner_text()
     assert page.locator("img, b").count() == 0
     page.click("[data-site=other]")
     expect(page.locator("#mor")).to_have_text("120")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("runway_count", [1, 3])
-def test_everything_fits_on_one_screen(tower, page, tmp_path, runway_count):
-    page.goto(tower.url)
-    for mor_m in (20_000, 60):
-        payloads = said(tmp_path, mor_m)
-        [runway] = payloads["observation"]["aviation"]["runways"]
-        places = ("touchdown", "midpoint", "stop_end")
-        runway["positions"] = [runway["positions"][0] | {"position": place} for place in places]
-        payloads["observation"]["aviation"]["runways"] *= runway_count
-        tower.publish(payloads)
-        expect(page.locator("#mor")).to_have_text(str(mor_m))
-        for width, height in ((1920, 1080), (1280, 800), (1024, 768), (768, 1024), (800, 1280)):
-            page.set_viewport_size({"width": width, "height": height})
-            size = page.evaluate(
-                "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]"
-            )
-            assert (size, page.evaluate(CUT_OFF)) == ([width, height], [])

@@ -28,7 +28,7 @@ def status_of(tower, path="/", method="GET", **headers):
         return response.status
 
 
-def test_it_is_read_only_on_loopback_and_answers_only_to_its_own_names(tmp_path):
+def test_it_is_on_loopback_and_answers_only_to_its_own_names(tmp_path):
     with Mosquitto(tmp_path) as broker, Tower(tmp_path, broker, "--allow-host", "Fog.example") as tower:
         assert tower.url.startswith("http://127.0.0.1:")
         for host in ("localhost:8080", "127.0.0.1", "[::1]:8080", "fog.example"):
@@ -133,7 +133,7 @@ def test_a_page_that_stops_reading_is_dropped_and_delays_no_other(tower, tmp_pat
         stalled.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
         frames = tower.frames()
         for number in range(12):  # more than the kernel will buffer
-            reasons = [str(number), "x" * 900_000]
+            reasons = [f"{number}.", "X" * 900_000 + "."]
             tower.publish({"alert": fog["alert"] | {"reasons": reasons}})
             next(parts for parts in frames if parts["banner"]["reasons"] == reasons)
         wait_until(lambda: next(frames) and tower.metrics()["display_pages"] == 1)
