@@ -3,8 +3,9 @@
 import math
 from datetime import datetime
 
+from edge.core.external_payloads import TafPayload
 from edge.core.payloads import AlertPayload, CameraPayload, Health, NowcastPayload, Observation, Payload
-from edge.display.words import CATEGORY_WORDS, LVP_WORDS, TENDENCY_WORDS, printable
+from edge.display.words import CATEGORY_WORDS, LVP_WORDS, TENDENCY_WORDS, height, printable
 from edge.nowcast.alerts.reasons import metres_words
 
 _SOONEST_S = 600
@@ -19,8 +20,9 @@ class Narrator:
 
     def __init__(self) -> None:
         self._lines: list[str] = []
-        self._last_states: dict[str, object] = {"health": {}}
+        self._last_states: dict[str, object] = {"health": {}, "neighbour": []}
         self._reported: Observation | None = None
+        self._now: datetime | None = None
         self._chances: dict[int, float] = {}
         self._first_s = self._camera_m = math.inf
 
@@ -38,10 +40,20 @@ class Narrator:
             self._camera(payload)
         elif isinstance(payload, Health):
             self._health(payload)
+        elif isinstance(payload, TafPayload) and self._has_changed("taf", payload.text):
+            self._say(payload.time, "TAF", payload.text)
+        return [printable(line) for line in self._lines]
+
+    def lines_for_metar(self, text: str) -> list[str]:
+        """A neighbour's report is told when its mist or fog begins or ends."""
+        self._lines = []
+        obscuration = [group for group in text.split() if group in ("BR", "FG")]
+        if self._now and self._has_changed("neighbour", obscuration):
+            self._say(self._now, "neighbour", text)
         return [printable(line) for line in self._lines]
 
     def _say(self, time: datetime, subject: str, text: str) -> None:
-        self._lines.append(f"{time:%H:%M}  {subject:<10}{text}")
+        self._lines.append(f"{time:%H:%M}  {subject:<10} {text}")
 
     def _has_changed(self, subject: str, state: object) -> bool:
         changed = self._last_states.get(subject) != state
@@ -51,6 +63,7 @@ class Narrator:
     def _observation(self, now: Observation) -> None:
         if self._reported is None and now.mor_1min_m is None:
             return
+        self._now = now.time
         if self._reported is None or _is_notable(now, self._reported):
             self._reported, self._first_s = now, min(self._first_s, now.time.timestamp())
             self._say(now.time, "sensor", _weather_words(now))
@@ -60,11 +73,12 @@ class Narrator:
             self._say(now.time, "runway", words + _rvr_words(now))
 
     def _alert(self, alert: AlertPayload) -> None:
-        before = self._last_states.get("alert")
-        if self._has_changed("alert", alert.level):
+        subject = f"{alert.name} alert"
+        before = self._last_states.get(subject)
+        if self._has_changed(subject, alert.level):
             easing = before in _EASING and alert.level in _EASING[_EASING.index(before) :]
-            self._say(alert.time, "alert", f"{alert.level.upper()}: {alert.headline}")
-            self._lines += [f"{'':17}- {reason}" for reason in alert.reasons[: 1 if easing else None]]
+            self._say(alert.time, subject, f"{alert.level.upper()}: {alert.headline}")
+            self._lines += [f"{'':18}- {reason}" for reason in alert.reasons[: 1 if easing else None]]
 
     def _health(self, health: Health) -> None:
         settled = (
@@ -123,6 +137,8 @@ def _weather_words(now: Observation) -> str:
     if now.mor_1min_m is None:
         return "visibility unknown"
     words = f"MOR {metres_words(now.mor_1min_m)}{_rvr_words(now)}"
+    if now.ceiling_m is not None:
+        words += f", ceiling {height(now.ceiling_m, 'ft')} ft"
     if now.temperature_c is not None and now.dewpoint_c is not None:
         words += f", {now.temperature_c:.1f} °C, dew point {now.dewpoint_c:.1f} °C"
     if now.wind_speed_ms is not None:

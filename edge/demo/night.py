@@ -11,12 +11,14 @@ from edge.met.visibility import OPTICAL_DEPTH_AT_MOR
 
 LATITUDE, LONGITUDE, ELEVATION_M = 50.0, 0.0, 60.0
 START_S = datetime(2025, 9, 5, 18, tzinfo=UTC).timestamp()  # the sun sets at 18:37 and rises at 05:21
+SUNRISE_S = START_S + 11.35 * 3600
 END_S = START_S + 14 * 3600
 
 BANK_BEARING_DEG = 270
 _DRIFT_MS = 0.8
 _ARRIVAL_H = 7.5  # when the bank at the sensor is half as dense as it will be
 _FRINGE_M = 450
+_SKY_HIDDEN_UNDER_M = 200
 
 # Hours since the start, and the values then.
 _HOURS = (0, 1, 2.5, 4.5, 6, 7, 9, 11.4, 12.4, 13, 13.4, 14)
@@ -42,6 +44,14 @@ def weather(time_s: float) -> dict[str, float]:
         "wind_direction_deg": BANK_BEARING_DEG + 15 * _wander(time_s, 3),
         "station_pressure_hpa": 1017 + 0.06 * hours,
     }
+
+
+def cloud(time_s: float) -> dict[str, float]:
+    """What the ceilometer measures: a clear sky, until the fog is deep enough to hide it."""
+    mor_m = sensor_mor_m(time_s)
+    if mor_m > _SKY_HIDDEN_UNDER_M:
+        return {"cloud_oktas": 0}
+    return {"cloud_oktas": 8, "cloud_base_m": round(0.4 * mor_m, -1)}
 
 
 def sensor_mor_m(time_s: float) -> float:

@@ -15,7 +15,9 @@ from paho.mqtt.client import Client, MQTTMessage
 
 from edge.clock import Clock
 from edge.config.tables import Config, Mqtt, Storage
+from edge.core.external_payloads import METAR_TOPICS
 from edge.core.payloads import TOPICS, topic_prefix
+from edge.demo import reports
 from edge.demo.broker import LOOPBACK, embedded_broker, free_port
 from edge.demo.child import Child
 from edge.demo.narration import Narrator
@@ -27,7 +29,7 @@ _START_UP_S = 3.0
 _LAST_MESSAGES_S = 0.5
 # At hundreds of times real time, a sensor would otherwise go stale whenever this computer hesitates.
 _LEAST_REAL_INTERVAL_S = 0.6
-_NARRATED = ("observation", "nowcast", "alert", "camera", "health")
+_NARRATED = ("observation", "nowcast", "alert/+", "camera", "health", "taf", METAR_TOPICS + "+")
 
 
 def run_scenario(
@@ -44,9 +46,11 @@ def run_scenario(
         client = stack.enter_context(_subscriber(config, received))
         ports = {sensor.port for sensor in config.sensor}
         writers = {port: stack.enter_context(closing(PseudoTerminalWriter(Path(port)))) for port in ports}
+        prefix = topic_prefix(config.site.id)
         senders: dict[str, Callable[[bytes], object]] = {
             **{sensor.name: writers[sensor.port].send for sensor in config.sensor},
             **{feed.name: partial(client.publish, feed.topic) for feed in config.feed},
+            **{topic: partial(client.publish, prefix + topic, retain=True) for topic in reports.TOPICS},
         }
         clock = Clock(scenario.start_s, scenario.speed, time.time() + _START_UP_S)
         if scenario.camera:
@@ -80,9 +84,16 @@ def _narrate(
             child.check()
         with suppress(queue.Empty):
             message = received.get(timeout=min(max(left_s, 0), 0.2))
-            payload = msgspec.json.decode(message.payload, type=TOPICS[message.topic.rpartition("/")[2]])
-            for line in narrator.lines_for(payload):
+            for line in _lines(narrator, message.topic.split("/")[2], bytes(message.payload)):
                 say(line)
+
+
+def _lines(narrator: Narrator, kind: str, data: bytes) -> list[str]:
+    if not data:  # a topic has been removed
+        return []
+    if kind == "input":
+        return narrator.lines_for_metar(data.decode(errors="replace"))
+    return narrator.lines_for(msgspec.json.decode(data, type=TOPICS[kind]))
 
 
 def _isolated(config: Config, directory: Path, broker_port: int, speed: float) -> Config:

@@ -1,5 +1,6 @@
 """What the demo can run: the simulated night, or a recording."""
 
+import heapq
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from edge.clock import Clock, utc
 from edge.config.loading import load_config
 from edge.config.tables import Config
-from edge.demo import night
+from edge.demo import night, reports
 from edge.demo.simulation import Simulation
 from edge.errors import UserError
 from edge.recording.playback import Chunk, Selection, read_chunks, scan_recording
@@ -33,11 +34,11 @@ def simulated_scenario(directory: Path, speed: float | None) -> Scenario:
     simulation = Simulation(directory, speed)
     introduction = (
         f"A simulated September night at {speed:g} times real time, through the real service.\n"
-        "An FD12 and a weather sensor send on pseudo-terminals, and a camera looks in eight directions."
+        "An FD12, a weather sensor and a ceilometer send on pseudo-terminals, and a camera looks all round.\n"
+        f"A TAF and the METARs of {reports.NEIGHBOUR.name}, an airfield upwind, arrive through the broker."
     )
-    return Scenario(
-        introduction, simulation.config, simulation.chunks(), night.START_S, speed, simulation.camera
-    )
+    chunks = heapq.merge(simulation.chunks(), reports.reports(), key=lambda chunk: chunk.time_s)
+    return Scenario(introduction, simulation.config, chunks, night.START_S, speed, simulation.camera)
 
 
 def recorded_scenario(selection: Selection, config_path: Path, speed: float | None) -> Scenario:

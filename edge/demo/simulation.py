@@ -13,7 +13,7 @@ from camera.synthetic import Scene
 from edge.clock import Clock
 from edge.config.camera import CameraSettings
 from edge.config.tables import Config, Sensor, SiteSettings
-from edge.demo import night
+from edge.demo import night, reports
 from edge.met import sun
 from edge.met.runways import RunwaySettings
 from edge.met.rvr import Lights
@@ -40,12 +40,19 @@ class Simulation:
         self._sweep_interval_s = max(_SWEEP_INTERVAL_S, _LEAST_REAL_SWEEP_INTERVAL_S * speed)
         self.config = Config(
             site=SiteSettings(
-                "demo", night.LATITUDE, night.LONGITUDE, night.ELEVATION_M, name="Demo airfield"
+                "demo",
+                night.LATITUDE,
+                night.LONGITUDE,
+                night.ELEVATION_M,
+                name="Demo airfield",
+                icao=reports.STATION,
             ),
             sensor=[
                 Sensor(name="visibility", driver="fd12", port="visibility"),
                 Sensor(name="weather", driver="wxt", port="weather"),
+                Sensor(name="ceilometer", driver="cl31", port="ceilometer"),
             ],
+            neighbour=[reports.NEIGHBOUR],
             runway=[
                 RunwaySettings(
                     name="27", touchdown="visibility", lights=[Lights(edge_cd=5000, centre_line_cd=1500)]
@@ -59,12 +66,13 @@ class Simulation:
         )
 
     def chunks(self) -> Iterator[Chunk]:
-        fd12, wxt = (DRIVERS[sensor.driver].build(sensor) for sensor in self.config.sensor)
+        fd12, wxt, cl31 = (DRIVERS[sensor.driver].build(sensor) for sensor in self.config.sensor)
         recent_m: deque[float] = deque(maxlen=600 // _FRAME_INTERVAL_S)
         for time_s in range(int(night.START_S), int(night.END_S) + 1, _FRAME_INTERVAL_S):
             recent_m.append(night.sensor_mor_m(time_s))
             earlier_s = time_s - _FRAME_INTERVAL_S / 2
             yield Chunk(earlier_s, "weather", wxt.encode(night.weather(earlier_s)))
+            yield Chunk(earlier_s, "ceilometer", cl31.encode(night.cloud(earlier_s)))
             mor_m = {"mor_1min_m": recent_m[-1], "mor_10min_m": harmonic_mean(recent_m)}
             yield Chunk(time_s, "visibility", fd12.encode(mor_m))
 

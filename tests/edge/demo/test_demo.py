@@ -98,6 +98,7 @@ def test_the_story_of_the_night(start, scratch):
     position = 0
     for event in (
         r"sensor +MOR \d\d km",
+        r"neighbour +METAR XWST .* FG",
         r"camera .* m to the [SNW, ]*W",
         r"sensor +MOR \d\d\d m",
         r"alert +ACTIVE",
@@ -108,7 +109,7 @@ def test_the_story_of_the_night(start, scratch):
         assert match, f"no {event} in its place in\n{story}"
         position = match.end()
     assert re.search(r"alert +WA(TCH|RNING)", story[: story.index("ACTIVE")])
-    assert "LVP conditions" in story
+    assert "LVP conditions" in story and re.search(r"lvp alert +ACTIVE", story)
     assert_no_process_is_left(scratch)
     assert not list(scratch.iterdir())
 
