@@ -73,7 +73,7 @@ def differences(text: str) -> dict[str, tuple[object, object]]:
     }
     groups = ("".join(filter(None, parts)) for parts in peer.weather)
     weather = " ".join(group for group in groups if "/" not in group)
-    if weather != report.weather:
+    if weather != report.weather.strip("/"):
         found["weather"] = (report.weather, weather)
     return found
 

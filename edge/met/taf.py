@@ -7,6 +7,7 @@ import msgspec
 
 from edge.errors import UserError
 from edge.met.metar import correction_number
+from edge.met.metar_groups import read_group
 from edge.met.metar_time import DAY_S, day_time_s
 from edge.met.taf_conditions import Conditions, read_conditions
 
@@ -28,6 +29,7 @@ _CHANGE = re.compile(
     r"(?!\S)",
     re.ASCII,
 )
+_BEFORE_PERIOD = re.compile(r" ([^\s/]+) (?=(?!\d\d00/\d\d00)[0-3]\d[0-2]\d/[0-3]\d[0-2]\d\b)", re.ASCII)
 # Remarks, and notes such as AMD NOT SKED and LAST NO AMDS, follow the forecast.
 _NOTES = re.compile(r"=| (?:RMKS?|AMD|COR|LAST|NXT|AUTOMATED|LIMITED|TAF)\b")
 
@@ -80,7 +82,10 @@ def decode_taf(text: str, near_s: float) -> Taf:
     elif heading["nil"] or first_word == ["NIL"]:
         taf.nil = True
     else:
-        _read_periods(taf, body)
+        has_days = "/" in (heading["validity"] or "/")
+        _read_periods(taf, body, has_days)
+        if taf.unknown_groups:
+            _read_periods(taf, _BEFORE_PERIOD.sub(_mend_change_word, body), has_days)
     return taf
 
 
@@ -136,13 +141,25 @@ def _change_time_s(digits: str, earliest_s: int) -> int | None:
     return _time_s(digits, earliest_s) if len(digits) == 6 else _next_clock_s(digits, earliest_s)
 
 
-def _read_periods(taf: Taf, body: str) -> None:
+def _mend_change_word(match: re.Match[str]) -> str:
+    """A period begins a change even if the word before it is mistyped or missing."""
+    word = match[1]
+    if word.startswith("PROB") or word in ("BECMG", "GRADU", "TEMPO", "INTER", "30", "40"):
+        return match[0]
+    if read_group(word) is not None:
+        return f" {word} TEMPO "
+    return " BECMG " if word.startswith("BE") else " TEMPO "
+
+
+def _read_periods(taf: Taf, body: str, has_days: bool) -> None:
     first, *parts = _CHANGE.split(body)
     periods = [Period("FM", taf.from_s, taf.until_s, read_conditions(first))]
     unknown = periods[0].conditions.unknown_groups
     latest_s = taf.from_s
     for at in range(0, len(parts), 6):
         start, end, word, percent, times, text = parts[at : at + 6]
+        if times and has_days and "/" not in times:  # the period is missing, and this is the visibility
+            times, text = None, f"{times} {text}"
         conditions = read_conditions(text)
         unknown += conditions.unknown_groups
         from_s = _change_time_s(start, latest_s) if start else None

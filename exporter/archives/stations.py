@@ -35,7 +35,8 @@ def _places(batch: Batch, keep: NDArray[np.bool_]) -> Floats:
     places = np.column_stack(
         [np.broadcast_to(axis, keep.shape) for axis in (batch.latitude, batch.longitude)]
     )
-    return places[keep & (np.abs(places) <= (90, 180)).all(axis=1)]
+    on_earth: Floats = places[keep & (np.abs(places) <= (90, 180)).all(axis=1)]
+    return on_earth
 
 
 @dataclass

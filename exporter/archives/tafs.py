@@ -28,7 +28,7 @@ _FRAMING = "\x01\x03\x1a\x1e\ufeff\"',;|: \t\n"
 
 def read_tafs(paths: Sequence[Path], station: str | None, account: Account) -> list[tuple[int, Taf]]:
     """Each TAF with the time at which it became available. `station` is the site's name, if it has one."""
-    tafs = []
+    tafs: list[tuple[int, Taf]] = []
     context = Context(ReadOptions(), None, account)
     for document in documents(paths):
         with naming_file(document.name):
@@ -59,7 +59,7 @@ def _why_none(account: Account) -> str:
 def _of_station(tafs: list[tuple[int, Taf]], station: str | None, account: Account) -> list[tuple[int, Taf]]:
     counts = Counter(taf.station for _, taf in tafs)
     listed = ", ".join(name for name, _ in counts.most_common(8))
-    if station not in counts:
+    if station is None or station not in counts:
         if station and is_icao_code(station):
             raise UserError(f"the TAFs are for {listed}, but the site is {station}: give the site's own TAFs")
         if len(counts) > 1:

@@ -183,3 +183,46 @@ def test_agrees_with_the_metar_package_wherever_that_reads_the_whole_report(data
         assert not peer_decode(text).decode_completed or decode_metar(text).unknown_groups or "NSW" in text, (
             text
         )
+
+
+@pytest.mark.parametrize(
+    ("groups", "minimum"),
+    [("3000 0700NW", (700, 315)), ("9999 1200", (1200, None)), ("1200SW 6000N", (None, None))],
+)
+def test_the_minimum_and_its_direction_are_values_of_the_table(groups, minimum):
+    values = decoded(f"18004KT {groups} BCFG NSC 08/07 Q1015").values()
+    assert (values.get("minimum_visibility_m"), values.get("minimum_visibility_direction_deg")) == minimum
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "clean"),
+    [
+        ("FEW020TCU BKN040 09008KT 7SM 30/24 A3008", "09008KT 7SM FEW020TCU BKN040 30/24 A3008"),
+        ("09008KT 10/09 OVC002 1/2SM FG A3008", "09008KT 1/2SM FG OVC002 10/09 A3008"),
+        ("09008KT 5000 BKN040CB BKN003 10/09 Q1010", "09008KT 5000 BKN003 BKN040CB 10/09 Q1010"),
+        ("////03KT 0400 RMID/0650 FG", "VRB03KT 0400 R17/0650 FG"),
+        (
+            "00000KT 0400 R17L   /0350N FG OVC0 01 08 /08 Q1 015",
+            "00000KT 0400 R17L/0350N FG OVC001 08/08 Q1015",
+        ),
+        ("00000KT 1 1/2 SM BR BKN 004 08/08 A3001 RM K FOG", "00000KT 1 1/2SM BR BKN004 08/08 A3001"),
+        ("00000KT 4000HZ BKNO12 08/02 Q1015 TEMPO0800", "00000KT 4000 HZ BKN012 08/02 Q1015 TEMPO 0800"),
+        ("AUTO 00000KT 9999 //BKN007/// 08/02 Q1015", "AUTO 00000KT 9999 // BKN007 08/02 Q1015"),
+    ],
+)
+def test_groups_that_are_misplaced_broken_or_run_together(spoiled, clean):
+    report, expected = decoded(spoiled), decoded(clean)
+    assert (report.values(), report.weather, report.unknown_groups) == (
+        expected.values(),
+        expected.weather,
+        (),
+    )
+
+
+def test_a_ceiling_with_a_spoiled_height_is_unknown_and_not_absent():
+    assert "ceiling_m" not in decoded("00000KT 9999 FEW010 BKN0 08/02 Q1015").values()
+
+
+@pytest.mark.parametrize(("groups", "weather"), [("//", "//"), ("// BR", "BR"), ("", "")])
+def test_weather_that_was_not_observed_differs_from_none(groups, weather):
+    assert decoded(f"AUTO 00000KT 3000 {groups} NCD 08/07 Q1015").weather == weather

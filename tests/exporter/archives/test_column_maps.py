@@ -143,3 +143,10 @@ def test_real_logs_read_through_the_documented_maps(read, data_dir, name, time_c
     archive = read((data_dir / name).read_bytes(), columns=columns)
     assert (times(archive)[0], *first_row(archive).values()) == first
     assert len(archive.history) == rows
+
+
+@pytest.mark.parametrize(("time", "name"), [("Zeit", "Höhe (ºC)"), ("Données", "T")])
+def test_a_heading_that_is_not_utf_8_is_named_as_the_cause(read, time, name):
+    layout = f'time = "{time}"\ntimezone = "UTC"\ncolumns.temperature_c = {{ name = "{name}", unit = "C" }}'
+    with pytest.raises(UserError, match="is not UTF-8 text"):
+        read(f"{time},{name}\n2024-01-01 00:00,5\n".encode("cp1252"), columns=layout)
