@@ -1,0 +1,1 @@
+"""`fogwatch collect`: fetches reports and guidance from the internet, so that the service need not."""
