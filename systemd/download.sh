@@ -25,7 +25,7 @@ for system in "${systems[@]}"; do
   done
   # pip judges "needed before Python 3.13" by the workstation's Python, and so may miss typing-extensions.
   python3 -m pip download --quiet --only-binary :all: --python-version "${system%:*}" "${platforms[@]}" \
-    --dest "$folder" "${wheel}[display]" typing-extensions
+    --dest "$folder" "${wheel}[display,collect,notify]" typing-extensions
 done
 cp "$here"/install.sh "$here"/*.service "$here"/mosquitto* "$folder"
 echo "Copy $folder to the box, and there run: sudo bash $(basename "$folder")/install.sh"

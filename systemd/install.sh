@@ -23,7 +23,8 @@ fi
 here=$(dirname "$(realpath "$0")")
 home=$root/opt/fogwatch
 settings=$root/etc/fogwatch
-units=(fogwatch.service fogwatch-display.service)
+units=(fogwatch.service fogwatch-{display,collect,notify}.service)
+extras=display,collect,notify
 running=()
 
 check_machine() {
@@ -41,9 +42,9 @@ choose_source() {
   if [ ${#wheels[@]} != 1 ]; then
     fail "$here holds several versions of Fogwatch: copy the new folder whole, not over the old one"
   elif [ -f "${wheels[0]}" ]; then
-    source=(--no-index --find-links "$here" "${wheels[0]}[display]")
+    source=(--no-index --find-links "$here" "${wheels[0]}[$extras]")
   elif [ -f "$here/../pyproject.toml" ]; then
-    source=("$(dirname "$here")[display]")
+    source=("$(dirname "$here")[$extras]")
   else
     fail "$here is neither in a checkout nor a folder that download.sh made"
   fi
@@ -66,12 +67,30 @@ check_release() {
   "$release/bin/python" -I -m edge.doctor.release ${config:+"$config"}
 }
 
+# The display reads the record and adds acknowledgements. The service's group would give it the keys too.
+share_record() {
+  local service display
+  service=$(grep '^fogwatch:' "$root/etc/passwd" | cut -d: -f3) || true
+  display=$(grep '^fogwatch-display:' "$root/etc/passwd" | cut -d: -f3) || true
+  cat >"$root/etc/tmpfiles.d/fogwatch.conf" <<EOF
+d /var/lib/fogwatch/record 0750 fogwatch fogwatch
+d /var/lib/fogwatch/acknowledgements 0770 fogwatch fogwatch
+a+ /var/lib/fogwatch - - - - user:$display:--x,mask::r-x
+a+ /var/lib/fogwatch/record - - - - user:$display:r-x,default:user:$display:r-x
+a+ /var/lib/fogwatch/acknowledgements - - - - user:$display:rwx,default:user:$display:rwx,default:user:$service:rwx
+EOF
+  systemd-tmpfiles ${root:+--root="$root"} --create "$root/etc/tmpfiles.d/fogwatch.conf" ||
+    echo "install.sh: the display cannot be given access to the record, so it will not show the past" >&2
+}
+
 prepare_system() {
-  mkdir -p "$root"/{etc/sysusers.d,etc/systemd/system,usr/local/bin,var/lib} "$settings/credentials"
+  mkdir -p "$root"/{etc/sysusers.d,etc/tmpfiles.d,etc/systemd/system,usr/local/bin,var/lib} "$settings/credentials/notify"
   chmod 700 "$settings/credentials"
   cat >"$root/etc/sysusers.d/fogwatch.conf" <<EOF
 u fogwatch - "Fogwatch service"
 u fogwatch-display - "Fogwatch display"
+u fogwatch-collect - "Fogwatch collector"
+u fogwatch-notify - "Fogwatch notifications"
 m fogwatch dialout
 m fogwatch video
 EOF
@@ -80,6 +99,7 @@ EOF
     mkdir -m 750 "$root/var/lib/fogwatch"
     chown "$(grep '^fogwatch:' "$root/etc/passwd" | cut -d: -f3,4)" "$root/var/lib/fogwatch"
   fi
+  share_record
   [ -e "$settings/site.toml" ] || "$release/bin/fogwatch" init --out "$settings/site.toml" 2>/dev/null
   cat >"$root/usr/local/bin/fogwatch" <<EOF
 #!/bin/sh
@@ -98,7 +118,7 @@ switch_to() {
   sync --file-system "$1" # or a power cut could leave the link pointing at empty files
   ln -sfn "$1" "$home/next"
   mv -T "$home/next" "$home/current"
-  (cd "$1" && install -m 644 "${units[@]}" "$root/etc/systemd/system")
+  (cd "$1" && install -m 644 ./*.service "$root/etc/systemd/system")
   sync --file-system "$1"
   if has_systemd; then systemctl daemon-reload; fi
   if [ ${#running[@]} != 0 ]; then systemctl restart "${running[@]}"; fi

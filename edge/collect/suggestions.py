@@ -5,7 +5,7 @@ import json
 from edge.errors import UserError
 from edge.met.airports import Airport, find_airport, nearest_airports
 
-_HEADING = "# Other stations' METARs improve a model that was trained with them. `fogwatch collect` fetches them.\n"
+_HEADING = "# Other stations, for a model trained with their METARs. `fogwatch collect` fetches them.\n"
 EXAMPLE_NEIGHBOUR = _HEADING + '# [[neighbour]]\n# station = "LECO"\n# name = "A Coruña"\n'
 _SUGGESTED = 5
 _FARTHEST_KM = 200

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
-from edge.errors import UserError
+from edge.config.errors import ConfigError as ConfigError
 
 MAX_CONFIG_BYTES = 2**20
 # tomllib's time and memory grow with the square of the number of parts in a dotted key.
@@ -15,10 +15,6 @@ _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n
 
 
 _Tables = TypeVar("_Tables")
-
-
-class ConfigError(UserError):
-    pass
 
 
 def read_tables(path: Path, tables: type[_Tables]) -> _Tables:

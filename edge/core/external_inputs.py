@@ -68,6 +68,9 @@ class ExternalInputs:
         self._unsaved = True
         return True
 
+    def reports(self) -> dict[str, list[Report]]:
+        return {topic: each.reports for topic, each in self._topics.items() if each.reports}
+
     def model_inputs(self, site: History, now_s: float) -> ModelInputs:
         self._advance(now_s)
         neighbours = tuple(filter(None, map(self._input, self._neighbours)))
@@ -124,11 +127,7 @@ class ExternalInputs:
     def state(self, always: bool) -> dict[str, bytes]:
         """Empty unless there has been news since the last call, to spare the disk."""
         unsaved, self._unsaved = self._unsaved, False
-        saved = {
-            topic: [report[:3] for report in each.reports]
-            for topic, each in self._topics.items()
-            if each.reports
-        }
+        saved = {topic: [report[:3] for report in reports] for topic, reports in self.reports().items()}
         return {STATE_KEY: msgspec.json.encode(saved)} if unsaved or (always and saved) else {}
 
     def restore(self, state: dict[str, bytes]) -> None:

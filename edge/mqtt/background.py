@@ -7,7 +7,7 @@ from collections.abc import Callable
 from paho.mqtt.client import Client, MQTTMessageInfo
 
 from edge.clock import Clock
-from edge.config.tables import Mqtt
+from edge.config.broker import Mqtt
 from edge.mqtt.connection import Connection
 
 

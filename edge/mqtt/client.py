@@ -8,8 +8,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge.config.broker import Mqtt
+from edge.config.errors import ConfigError
 from edge.config.passwords import read_password
-from edge.config.tables import ConfigError, Mqtt
 
 CREDENTIAL = "mqtt-password"
 # A dead connection is noticed within two keepalives, and a new one is tried every few seconds.

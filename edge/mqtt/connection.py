@@ -9,7 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge.config.tables import Mqtt
+from edge.config.broker import Mqtt
 from edge.mqtt.client import KEEPALIVE_S, client_factory, explain_failure
 
 # MQTT cannot interrupt a message, so a ping waits for a whole picture: 8 s for 64 kB at 64 kbit/s.

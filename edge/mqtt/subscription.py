@@ -5,7 +5,7 @@ from collections.abc import Callable
 from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge.config.tables import Mqtt
+from edge.config.broker import Mqtt
 from edge.mqtt.connection import Connection
 
 

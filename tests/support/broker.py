@@ -82,6 +82,7 @@ class Subscriber:
 
     def __init__(self, port: int, prepare: Callable[[mqtt.Client], object] = lambda client: None) -> None:
         self.messages: list[tuple[str, Any]] = []
+        self.cleared: list[str] = []
         self._subscribed = False
         self.client = mqtt.Client(CallbackAPIVersion.VERSION2)
         self.client.on_connect = lambda client, *_: client.subscribe("fogwatch/#")
@@ -94,7 +95,13 @@ class Subscriber:
         wait_until(lambda: self._subscribed, "the subscription")
 
     def _keep(self, _client: mqtt.Client, _data: object, message: mqtt.MQTTMessage) -> None:
-        self.messages.append((message.topic.split("/", 2)[2], json.loads(message.payload)))
+        topic = message.topic.split("/", 2)[2]
+        if not message.payload:
+            self.cleared.append(message.topic)
+        elif topic.startswith("input/"):
+            self.messages.append((topic, message.payload.decode()))
+        else:
+            self.messages.append((topic, json.loads(message.payload)))
 
     def payloads(self, topic: str, after: int = 0) -> list[Any]:
         return [payload for name, payload in self.messages[after:] if name == topic]

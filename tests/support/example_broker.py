@@ -8,7 +8,7 @@ import tomlkit
 from tests.support.box import write_site
 from tests.support.broker import Subscriber
 
-PASSWORDS = {"box-lest": "b0x-s3cret phrase", "display": "d1splay-s3cret"}
+PASSWORDS = {"box-lest": "b0x-s3cret phrase", "display": "d1splay-s3cret", "collect-lest": "c0llect-s3cret"}
 
 
 @dataclass

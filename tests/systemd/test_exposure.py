@@ -37,7 +37,7 @@ def test_it_listens_on_no_port_and_subscribes_only_to_its_feeds(tmp_path, sensor
             assert ("tcp", "0A") in sockets_of(broker.process.pid)  # what listening would look like
             wait_until(lambda: "awos/metar" in log.read_text())
     ours = [line.split()[-1] for line in log.read_text().splitlines() if "fogwatch-lest" in line]
-    assert set(ours) == {"awos/metar"}
+    assert set(ours) == {"awos/metar", "fogwatch/lest/input/taf", "fogwatch/lest/input/guidance"}
 
 
 @pytest.mark.slow

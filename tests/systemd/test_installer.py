@@ -1,5 +1,6 @@
 """install.sh against a scratch root, from a folder of wheels, with a stand-in for systemctl."""
 
+import itertools
 import os
 import re
 import shutil
@@ -54,6 +55,7 @@ class Machine:
         if os.geteuid() != 0:
             self.stand_in("chown", "")
             self.stand_in("systemd-sysusers", "")
+            self.stand_in("systemd-tmpfiles", "")
 
     def stand_in(self, name, script):
         path = self.state / "bin" / name
@@ -84,7 +86,8 @@ def test_an_installation_and_its_upgrades(tmp_path):
     machine = Machine(tmp_path)
     from_wheel(copy_source(tmp_path / "source"), machine.folder)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    for requirement in project["dependencies"] + project["optional-dependencies"]["display"]:
+    extras = [project["optional-dependencies"][name] for name in ("display", "collect", "notify")]
+    for requirement in itertools.chain(project["dependencies"], *extras):
         write_borrowing_wheel(machine.folder, re.match(r"[\w-]+", requirement)[0])
     root = machine.root
     config, history = root / "etc/fogwatch/site.toml", root / "var/lib/fogwatch/history.sqlite3"
@@ -101,6 +104,10 @@ def test_an_installation_and_its_upgrades(tmp_path):
     assert version("fogwatch") in subprocess.check_output(
         [root / "usr/local/bin/fogwatch", "--version"], text=True
     )
+
+    assert len(list(unit.parent.glob("fogwatch*.service"))) == 4
+    if os.geteuid() == 0 and "cannot be given access" not in result.stderr:
+        assert os.getxattr(history.with_name("record"), "system.posix_acl_default")
 
     history.write_text("years of weather")
     (tmp_path / "running").touch()

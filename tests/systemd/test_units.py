@@ -8,7 +8,15 @@ from tests.support.box import FOGWATCH
 from tests.support.broker import program
 from tests.support.paths import ROOT
 
-UNITS = [ROOT / "systemd" / name for name in ("fogwatch.service", "fogwatch-display.service")]
+UNITS = [
+    ROOT / "systemd" / name
+    for name in (
+        "fogwatch.service",
+        "fogwatch-display.service",
+        "fogwatch-collect.service",
+        "fogwatch-notify.service",
+    )
+]
 
 
 def analyse(*arguments):
@@ -55,6 +63,13 @@ def test_the_sandbox_allows_what_the_service_needs():
 def test_the_display_may_ask_about_the_clock_and_listen():
     assert {"adjtimex", "clock_adjtime", "listen", "accept4"} <= allowed_calls(UNITS[1])
     assert not re.search("^ProtectClock=", UNITS[1].read_text(), re.M)
+
+
+@pytest.mark.parametrize("unit", UNITS[2:], ids=lambda unit: unit.name)
+def test_the_parts_that_reach_the_internet_cannot_listen_or_read_the_boxs_password(unit):
+    allowed = allowed_calls(unit)
+    assert {"connect", "socketpair", "fsync", "rename"} <= allowed and "listen" not in allowed
+    assert "credentials/mqtt-password" not in unit.read_text()
 
 
 def test_the_scripts_pass_shellcheck():

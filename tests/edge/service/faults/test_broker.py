@@ -71,7 +71,7 @@ def test_hours_of_silently_dropped_packets_cost_no_history_and_leave_no_backlog(
     topics, payloads = zip(
         *[m for m in rig.tower.messages[seen:] if m[1] != {"state": "offline"}], strict=True
     )
-    assert topics[:4] == ("status", "observation", "alert", "nowcast")
+    assert topics[:6] == ("status", "observation", "alert", "alert/fog", "alert/lvp", "nowcast")
     assert 150 not in {payload.get("mor_1min_m") for payload in payloads}
     assert box.stop() == 0
     minutes = stored_minutes(box)

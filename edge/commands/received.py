@@ -1,0 +1,41 @@
+import itertools
+import shlex
+from pathlib import Path
+
+import click
+
+from edge.commands.options import EXISTING_FILE, config_option
+from edge.errors import UserError
+
+
+@click.command()
+@click.argument("recordings", metavar="[RECORDING]...", nargs=-1, type=EXISTING_FILE)
+@config_option
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A directory.")
+def received(recordings: tuple[Path, ...], config_path: Path, out: Path) -> None:
+    """Write the neighbours' reports, TAFs and guidance that the box received, each with its arrival.
+
+    It reads the box's input log, or the recordings given, and prints the options for `hindcast` or `train`.
+    """
+    from edge.collect.received import received_files
+    from edge.config.loading import load_config
+    from edge.files import replacing
+    from edge.recording.files import read_recording
+    from edge.storage.input_log import LOG_DIRECTORY
+
+    config = load_config(config_path)
+    log_directory = config.storage.directory / LOG_DIRECTORY
+    paths = recordings or sorted(path for path in log_directory.iterdir() if ".jsonl" in path.suffixes)
+    files = received_files(config, itertools.chain.from_iterable(map(read_recording, paths)))
+    if not files:
+        raise UserError("no neighbour's report, TAF or guidance was received in that time")
+    out.mkdir(parents=True, exist_ok=True)
+    options = []
+    for name, text in files.items():
+        with replacing(out / name) as draft:
+            draft.write_text(text, encoding="utf-8")
+        options += [
+            {"taf.csv": "--taf", "guidance.csv": "--guidance"}.get(name, "--neighbour"),
+            str(out / name),
+        ]
+    click.echo(shlex.join(options))

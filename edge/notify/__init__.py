@@ -1,0 +1,1 @@
+"""`fogwatch notify`: messages to people. It loads no numpy, which would double its memory."""
