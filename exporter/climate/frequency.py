@@ -42,12 +42,14 @@ def fog_hours_a_year(record: ClimateRecord, chosen: Flags) -> float:
     return float(shares @ MONTH_H) if (observed_h >= _LEAST_COVER * MONTH_H).all() else np.nan
 
 
-def seasons(record: ClimateRecord) -> Seasons:
+def month_and_hour(record: ClimateRecord, hours: Floats) -> Floats:
+    """Each row's hours, summed as [month, hour of the day]."""
     slot = record.months % 12 * 24 + (record.time_s + HOUR_S // 4) // HOUR_S % 24
-    foggy, observed = (
-        np.bincount(slot, hours, 12 * 24).reshape(12, 24)
-        for hours in (record.hours * record.fog, record.hours)
-    )
+    return np.bincount(slot, hours, 12 * 24).reshape(12, 24).astype(np.float64)
+
+
+def seasons(record: ClimateRecord) -> Seasons:
+    foggy, observed = month_and_hour(record, record.hours * record.fog), month_and_hour(record, record.hours)
     return Seasons(
         ratio(foggy, observed),
         ratio(foggy.sum(1), observed.sum(1)),

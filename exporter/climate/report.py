@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.nowcast.alerts.reasons import duration_words
 from edge.nowcast.alerts.selection import event_words
-from exporter.climate import conditions, episodes, fluctuation, frequency, plots, roses
+from exporter.climate import conditions, episodes, fluctuation, frequency, minima, plots, roses
 from exporter.climate.record import ClimateRecord
 from exporter.climate.transitions import ORDERS, count_transitions
 from exporter.reports.page import number, percent, render_page
@@ -66,6 +66,9 @@ class Climate:
             "climate.html",
             climate=self,
             record=record,
+            minima=minima.operating_minima(record),
+            ceiling_limits_m=minima.CEILING_LIMITS_M,
+            month_names=calendar.month_abbr[1:],
             words=event_words(record.event),
             basis="RVR" if record.event.subject == "rvr" else BASIS_WORDS[record.resolution.basis],
             duration_words=duration_words,

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Use the winds that came as hints, to see the most that hints can give.",
 )
+@click.option("--details", is_flag=True, help="Also print the scores by hour and by month.")
 @click.option("--out", type=click.Path(path_type=Path), help="Also write every outlook to this CSV file.")
 def outlook(
     bundle_name: str,
@@ -40,6 +41,7 @@ def outlook(
     until_s: float | None,
     assignments: tuple[str, ...],
     observed_winds: bool,
+    details: bool,
     out: Path | None,
 ) -> None:
     """Score a model's 12-hour outlook, beside persistence."""
@@ -89,7 +91,7 @@ def outlook(
                 err=True,
             )
         hindcast = run_outlook_hindcast(library, history, position, from_s, settings, observed_winds)
-        report = describe_hindcast(hindcast)
+        report = describe_hindcast(hindcast, details)
         if draft:
             with draft.open("w", encoding="ascii") as file:
                 file.writelines(forecast_lines(hindcast))

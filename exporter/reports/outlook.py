@@ -2,18 +2,21 @@
 
 import calendar
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from edge.errors import UserError
 from edge.nowcast.history import Floats
 from edge.nowcast.outlook.adaptation import LEADS_H
-from edge.nowcast.outlook.results import HOURS
+from edge.nowcast.outlook.results import HOURS, OutlookSettings
 from exporter.evaluation.bootstrap import DayBootstrap, Estimate, estimate
 from exporter.evaluation.outlook import OutlookHindcast, event_table, heidke, share_right
 from exporter.training.summary import date_of
 
 _EVENTS = {"below alternate": slice(1), "alternate or better": slice(1, None), "VFR": slice(2, None)}
+_LOW_MINIMA = OutlookSettings(alternate_ceiling_m=60, alternate_visibility_m=800)
+_SPANS_H = ((1, 3), (4, 6), (7, 12))
 _BLOCK_S = 7 * 86_400  # periods of poor weather last days
 
 
@@ -26,7 +29,7 @@ def gain_in_heidke(hindcast: OutlookHindcast) -> tuple[Floats, Estimate]:
     return scores[0], estimate(scores[:, 0] - scores[:, 1])
 
 
-def describe_hindcast(hindcast: OutlookHindcast) -> str:
+def describe_hindcast(hindcast: OutlookHindcast, details: bool = False) -> str:
     by_lead = hindcast.counts(LEADS_H - 1, HOURS)
     if not by_lead[1:].any():
         raise UserError(
@@ -39,6 +42,12 @@ def describe_hindcast(hindcast: OutlookHindcast) -> str:
     by_month = hindcast.counts(month[:, None], 12, slice(6))
     (outlook, persistence), gain = gain_in_heidke(hindcast)
     interval = f" (95 %: {gain.low:+.3f} to {gain.high:+.3f})" if gain.low < gain.high else ""
+    tables = [
+        "",
+        "Each pair is the outlook, then persistence. FOH, the frequency of hits, is 1 − FAR.",
+        *_tables("By hour ahead", "hour", leads, by_lead),
+        *_tables("By month, over hours 1 to 6", "month", calendar.month_abbr[1:], by_month),
+    ]
     return "\n".join(
         [
             f"{len(hindcast.issued_s):,} outlooks from {date_of(hindcast.issued_s[0])} to "
@@ -50,11 +59,28 @@ def describe_hindcast(hindcast: OutlookHindcast) -> str:
             ),
             f"Heidke skill on flying category over hours 2 to {HOURS}: outlook {outlook:.3f}, "
             f"persistence {persistence:.3f}, gain {gain.value:+.3f}{interval}.",
-            "Each pair is the outlook, then persistence. FOH, the frequency of hits, is 1 − FAR.",
-            *_tables("By hour ahead", "hour", leads, by_lead),
-            *_tables("By month, over hours 1 to 6", "month", calendar.month_abbr[1:], by_month),
+            *_by_category(hindcast, by_lead),
+            *(tables if details else ["Add --details for the scores by hour and by month."]),
         ]
     )
+
+
+def _by_category(hindcast: OutlookHindcast, by_lead: Floats) -> list[str]:
+    """The overall score is dominated by good weather, so it can hide a loss at the low minima."""
+    spans = [f"hours {first} to {last}" for first, last in _SPANS_H]
+    at_minima = replace(hindcast, settings=_LOW_MINIMA).counts(LEADS_H - 1, HOURS)
+    rows = {"below 800 m or 200 ft": (at_minima, slice(1))}
+    rows |= {name: (by_lead, event) for name, event in _EVENTS.items()}
+    lines = ["", f"{'CSI (persistence)':<22}" + "".join(f"{span:>17}" for span in spans)]
+    losses = []
+    for name, (counts, event) in rows.items():
+        by_span = np.array([counts[first - 1 : last].sum(axis=0) for first, last in _SPANS_H])
+        csi = event_table(by_span, event).csi
+        pairs = (f"{_number(ours)} ({_number(theirs).strip()})" for ours, theirs in csi)
+        lines.append(f"{name:<22}" + "".join(f"{pair:>17}" for pair in pairs))
+        if lost := [span for span, (ours, theirs) in zip(spans, csi, strict=True) if ours < theirs]:
+            losses.append(f"For {name}, persistence is better than the outlook in {', '.join(lost)}.")
+    return [*lines, "", *losses]
 
 
 def _tables(title: str, heading: str, names: Sequence[str], counts: Floats) -> list[str]:

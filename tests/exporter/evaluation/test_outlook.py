@@ -80,7 +80,7 @@ def test_the_hindcast_says_what_the_box_says_knowing_only_the_past(reports, memb
 
 
 def test_the_printed_skill_is_that_of_the_written_outlooks(files, reports, tmp_path):
-    result = outlook(*files, "--out", tmp_path / "outlooks.csv")
+    result = outlook(*files, "--details", "--out", tmp_path / "outlooks.csv")
     said = pd.read_csv(tmp_path / "outlooks.csv", parse_dates=["issue_time"]).query("lead_h >= 2").dropna()
     assert said.issue_time.min().timestamp() == SPLIT_S
 
@@ -96,6 +96,9 @@ def test_the_printed_skill_is_that_of_the_written_outlooks(files, reports, tmp_p
     assert f"outlook {ours:.3f}, persistence {persistence:.3f}" in result.stdout
     assert ours > persistence + 0.3
     assert "By month, over hours 1 to 6: below alternate" in result.stdout
+    summary = outlook(*files).stdout
+    assert len(summary.splitlines()) < 15
+    assert "below 800 m or 200 ft" in summary
 
 
 def test_a_trained_bundle_gives_the_box_an_outlook_that_takes_hints(files, tmp_path):
