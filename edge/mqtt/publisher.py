@@ -64,7 +64,7 @@ class Publisher:
         # So that bridges and persistent sessions queue them.
         self._acknowledged = {self._prefix + topic for topic in ("status", *alerts)}
         self._pictures = BackgroundPublisher(
-            config.mqtt, clock, lambda _problem: None, f"fogwatch-{config.site.id}.pictures"
+            config.mqtt, clock, lambda _problem: None, f"fogwatch_pictures-{config.site.id}"
         )
         self._leftovers = Leftovers(config)
         self._outbox = Outbox(self._delivered)

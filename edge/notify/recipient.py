@@ -22,6 +22,7 @@ _GIVE_UP_AFTER_S = 24 * 3600
 _RETRY_FIRST_S = 2
 _RETRY_LONGEST_S = 300
 _LATE_S = 120
+_TIMEOUT_S = 60
 
 log = logging.getLogger("fogwatch")
 
@@ -31,21 +32,9 @@ class Waiting(NamedTuple):
     notice: Notice
 
 
-class _Complaints(logging.Handler):
-    """Apprise tells the cause of a failure only to its log, where it may quote the URL's secrets."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.of_thread = threading.local()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.of_thread.words = record.getMessage()
-
-
-_complaints = _Complaints()
-logging.getLogger("apprise").addHandler(_complaints)
-logging.getLogger("apprise").propagate = False
-logging.getLogger("urllib3").propagate = False
+# What these log may quote the secrets in a URL.
+for _name in ("apprise", "urllib3"):
+    logging.getLogger(_name).propagate = False
 
 
 def read_url(path: Path) -> str:
@@ -68,9 +57,10 @@ class Recipient:
         self._apprise = apprise.Apprise(
             asset=apprise.AppriseAsset(app_id="Fogwatch", app_desc="Fogwatch", async_mode=False)
         )
-        _complaints.of_thread.words = "Apprise does not know this kind of URL"
         if not self._apprise.add(url):
-            raise UserError(f"{url_file} does not hold a usable Apprise URL: {self._complaint()}")
+            raise UserError(
+                f"{url_file} does not hold a usable Apprise URL: compare it with Apprise's manual"
+            )
         self._waiting: deque[Waiting] = deque()
         self._changed = threading.Condition()
         self.thread = threading.Thread(target=self._run, name="delivery", daemon=True)
@@ -94,17 +84,18 @@ class Recipient:
         """The cause, if it fails."""
         kind, title, body = item.notice
         late = "DELAYED " if time.time() - item.time_s > _LATE_S else ""
-        _complaints.of_thread.words = "no cause was given"
-        sent = self._apprise.notify(
+        result = self._apprise.notify(
             title=late + " ".join(title.split())[:150],
             body=f"{utc(item.time_s):%d %b %H:%M} UTC. {body[:1000]}",
             notify_type=apprise.NotifyType(kind),
             body_format=apprise.NotifyFormat.TEXT,
+            timeout=_TIMEOUT_S,
+            log_level=logging.WARNING,
         )
-        return None if sent else self._complaint()
-
-    def _complaint(self) -> str:
-        words: str = _complaints.of_thread.words
+        with result:
+            if result:
+                return None
+            words = next((entry.message for entry in result.logs()), "no cause was given")
         for secret in self._secrets:
             words = words.replace(secret, "...")
         return " ".join(words.split())[:200]

@@ -1,9 +1,13 @@
 """The real service against the example Mosquitto configuration and access list."""
 
+import subprocess
+
 import pytest
 
+from edge.config.loading import load_config
+from edge.doctor.broker import check_broker
 from tests.support.box import Box, fogwatch
-from tests.support.broker import wait_until
+from tests.support.broker import Mosquitto, program, wait_until
 from tests.support.example_broker import PASSWORDS, site
 
 pytestmark = pytest.mark.usefixtures("sensor")
@@ -83,3 +87,27 @@ def test_the_access_list_lets_the_display_and_home_assistant_work(example, tmp_p
             in fogwatch("status", "--config", site(tmp_path / "tower", example.by_password | login)).stdout
         )
         assert fogwatch("doctor", "--config", config_path).returncode == 0
+
+
+def test_the_collector_can_write_only_inputs(example):
+    with example.client("display") as display, example.client("collect-lest") as collector:
+        for topic in ("alert", "alert/fog", "changes", "input/taf"):
+            collector.client.publish(f"fogwatch/lest/{topic}", "1", qos=1).wait_for_publish(60)
+        display.wait_for("input/taf")
+        assert display.messages == [("input/taf", "1")] and not collector.messages
+
+
+@pytest.mark.slow
+def test_an_authority_made_by_mosquittos_own_recipe_is_accepted(tmp_path):
+    """It has no key usage, and its certificate no extensions. Python 3.13 refuses both unless told not to."""
+    for command in (
+        "req -new -x509 -days 2 -extensions v3_ca -noenc -keyout ca.key -out ca.crt -subj /CN=authority",
+        "req -new -noenc -keyout server.key -out server.csr -subj /CN=localhost",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 2",
+    ):
+        subprocess.run([program("openssl"), *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    settings = f"allow_anonymous true\ncertfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key"
+    with Mosquitto(tmp_path, settings) as broker:
+        for host, words in (("localhost", "passes the box's messages on"), ("127.0.0.1", "set [mqtt] host")):
+            config = load_config(site(tmp_path, {"host": host, "port": broker.port, "ca_file": "ca.crt"}))
+            assert words in check_broker(config, service_runs=False)[0][0][2]
