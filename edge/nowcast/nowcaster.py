@@ -1,7 +1,7 @@
 """Forecasts from a history and a bundle. The box and the hindcast run this same code."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 import numpy as np
@@ -21,6 +21,9 @@ from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
 from edge.nowcast.model.rvr_limits import TYPICAL_LIGHTS, Lighting
 
 _BATCH_ROWS = 2048
+
+# Alters the forecasts for a batch of the site's rows. Batches come in time order.
+Correction = Callable[["Nowcaster", History, NDArray[np.intp], Predictions], Predictions]
 
 
 class Nowcaster:
@@ -68,32 +71,29 @@ class Nowcaster:
         return self._forecaster(time_s, features, self.bundle.scorer)
 
     def predict(
-        self, inputs: ModelInputs, rows: NDArray[np.intp] | None = None, clock_trusted: bool = True
+        self,
+        inputs: ModelInputs,
+        rows: NDArray[np.intp] | None = None,
+        clock_trusted: bool = True,
+        correct: Correction | None = None,
     ) -> Predictions:
         """Forecasts issued at the given rows, or at all."""
         rows = np.arange(len(inputs.site)) if rows is None else rows
-        parts = [
-            self.predict_features(inputs.site.time_s[batch], self.features(inputs, batch, clock_trusted))
-            for batch in batches(rows, _BATCH_ROWS)
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        return Predictions(
-            inputs.site.time_s[rows],
-            self.events,
-            self.leads_min,
-            np.concatenate([part.probability for part in parts]),
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate([part.decided_by for part in parts]),
-            parts[0].thresholds,
-            np.concatenate([part.quantiles_m for part in parts]),
-        )
+        parts = []
+        for batch in batches(rows, _BATCH_ROWS):
+            part = self.predict_features(
+                inputs.site.time_s[batch], self.features(inputs, batch, clock_trusted)
+            )
+            parts.append(correct(self, inputs.site, batch, part) if correct else part)
+        return Predictions.join(parts)
 
-    def issue(self, inputs: ModelInputs, clock_trusted: bool = True) -> Nowcast:
+    def issue(
+        self, inputs: ModelInputs, clock_trusted: bool = True, correct: Correction | None = None
+    ) -> Nowcast:
         """The forecast at the site's last row."""
         if not len(inputs.site):
             inputs = ModelInputs(History(np.zeros(1, np.int64), {}))
-        now = self.predict(inputs, np.array([len(inputs.site) - 1]), clock_trusted)
+        now = self.predict(inputs, np.array([len(inputs.site) - 1]), clock_trusted, correct)
         # An event that is predicted because a rarer one is has, for now, a lower threshold.
         thresholds = np.where(now.predicted, np.minimum(now.thresholds, now.probability), now.thresholds)
         forecasts = [

@@ -31,8 +31,7 @@ _LONE_SENSOR = 0.12
 _JUST_STARTED = 0.3
 _COARSE_FEED = 0.2
 # Others' reports and forecasts come over a network, so they fail by themselves, in any row.
-_NO_NETWORK = 0.12
-_NO_GROUP = 0.08
+_NO_GROUP = 0.12
 _NO_STATION = 0.06
 
 
@@ -57,8 +56,7 @@ def outage_masks(
     ).T
     masks[round(share * count) :] = True
     if others := [index for index, f in enumerate(features) if input_group(f) != "site"]:
-        online = rng.random(count) >= _NO_NETWORK
-        groups = {name: online & (rng.random(count) >= _NO_GROUP) for name in get_args(InputGroup)}
+        groups = {name: rng.random(count) >= _NO_GROUP for name in get_args(InputGroup)}
         stations = {f"neighbour_{n + 1}": rng.random(count) >= _NO_STATION for n in range(MAX_NEIGHBOURS)}
         for index in others:
             feature = features[index]

@@ -41,9 +41,10 @@ class Model:
     predict: Callable[[Singles], Any]
     compile: Callable[[], ModelProto]
     weight: float = 1
+    informed_weight: float | None = None  # as in `Graph`
 
     def entry(self, member: str = "") -> Graph:
-        return Graph(member, self.features, self.targets, self.output, self.weight)
+        return Graph(member, self.features, self.targets, self.output, self.weight, self.informed_weight)
 
 
 @dataclass(frozen=True)

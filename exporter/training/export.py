@@ -1,6 +1,7 @@
 """Compiling models into a bundle's members, and proving that they compute what the training library does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -19,13 +20,14 @@ from exporter.parallel import in_parallel
 
 PARITY_TOLERANCE = 1e-4
 _ROWS_WITH_GAPS = 1500
-_ROWS_AT_ONCE = 4096
+_MOST_ROWS = 8000
+_ROWS_AT_ONCE = 2048
 _REFERENCE_ROWS = 12
 
 
 def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, ...], dict[str, bytes]]:
     features = _test_rows(cases)
-    inputs = [features, *batches(cases.features, _ROWS_AT_ONCE)]
+    inputs = [features, *batches(cases.features[:: -(-len(cases) // _MOST_ROWS)], _ROWS_AT_ONCE)]
     graphs = [model.entry(f"graphs/{number}.onnx") for number, model in enumerate(models)]
     members = {
         graph.member: model.compile().SerializeToString(deterministic=True)
@@ -44,6 +46,10 @@ def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, .
 
 
 def _check_parity(model: Model, graph: Graph, onnx: bytes, inputs: list[Singles]) -> None:
+    graph, model = (
+        msgspec.structs.replace(graph, weight=1, informed_weight=1),
+        replace(model, weight=1, informed_weight=1),
+    )
     compiled, fitted = (
         Scorer([(graph, open_graph(onnx))], model.targets),
         reference_scorer([model], model.targets),

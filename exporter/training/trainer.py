@@ -13,7 +13,7 @@ from edge.nowcast.events import LVP_EVENTS, event_parts, involves
 from edge.nowcast.features.catalogue import feature_columns
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History
-from edge.nowcast.model.batches import in_batches
+from edge.nowcast.model.batches import batches, in_batches
 from edge.nowcast.model.forecaster import Forecaster, Predictions
 from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
 from edge.nowcast.model.thresholds import CEILING_THRESHOLDS, STANDARD_THRESHOLDS, Thresholds
@@ -28,7 +28,7 @@ from exporter.training.pretrained import find_starter
 from exporter.training.targets import CrossValidation, GateChoice, decide_targets, with_skill
 
 _FEWEST_CASES = 100
-_SCORED_AT_ONCE = 4096
+_SCORED_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
         neighbours=tuple(neighbour.station for neighbour in site.neighbours),
         settings={name: str(value) for name, value in settings.items()},
     )
-    out_of_fold = Forecaster(manifest)(cases.time_s, cases.features, lambda *_: scores)
+    out_of_fold = _predictions(manifest, cases, scores)
     manifest = msgspec.structs.replace(manifest, targets=with_skill(targets, cases, out_of_fold))
     return Training(manifest, members, cases, out_of_fold, models)
 
@@ -188,6 +188,15 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
         splits.append((np.arange(len(cases)), np.arange(0)))
     fitted = in_parallel(fit, list(enumerate(splits)), "Training")
     return [model for models in fitted for model in models] if method.averages_folds else fitted[-1], scores
+
+
+def _predictions(manifest: Manifest, cases: Cases, scores: Floats) -> Predictions:
+    forecaster = Forecaster(manifest)
+
+    def predict(rows: Rows) -> Predictions:
+        return forecaster(cases.time_s[rows], cases.features[rows], lambda *_: scores[rows])
+
+    return Predictions.join([*map(predict, batches(np.arange(len(cases)), _SCORED_AT_ONCE))])
 
 
 def _scores(models: Sequence[Model], cases: Cases) -> Floats:

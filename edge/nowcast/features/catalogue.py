@@ -43,6 +43,7 @@ CHANGES = [
         "log_ceiling": (30, 60, 180),
         "log_cloud_base": (60, 180),
         "cloud_oktas": (60, 180),
+        "log_lowness": (60, 120),
     }.items()
     for lag_min in lags_min
 ]
@@ -52,7 +53,7 @@ LAGS = [
     (series, lag_min)
     for series in ("log_camera_minimum", "log_mor", "log_reported_visibility")
     for lag_min in (5, 10, 30)
-] + [("weather_fog_nearby", 60)]
+] + [("weather_fog_nearby", 60), *(("log_lowness", 60 * hours) for hours in (12, 18, 21))]
 
 # The series that are also given one to four steps of the archive's cadence ago.
 STEPPED = (
@@ -84,6 +85,8 @@ WINDOWS = [
         ("wind_east_ms", "mean"): (6,),
         ("wind_north_ms", "mean"): (6,),
         ("log_ceiling", "mean"): (3, 12),
+        ("log_lowness", "min"): (3, 24),
+        ("log_lowness", "mean"): (6, 24),
         ("log_cloud_base", "min"): (6,),
         ("cloud_oktas", "mean"): (6,),
         ("log_precipitation", "mean"): (3, 12, 24),
@@ -104,6 +107,7 @@ RECENT = [
 
 # Whether the visibility is under each of these: fog persists differently on either side of a reporting step.
 REPORTING_STEPS_M = (200, 301, 550, 1000, 2000, 5000, 10_000)
+CEILING_STEPS_M = (60, 90, 150, 300)
 
 DERIVED = [
     Feature("visibility_m", "visibility"),  # as observed, neither rounded nor capped
@@ -117,6 +121,9 @@ DERIVED = [
     Feature("minimum_under_1000m", "minimum"),
     Feature("minimum_upwind", "minimum"),  # 1 if the wind blows from it, and -1 if towards it
     Feature("log_minimum_visibility_min_60min", "minimum", 60),
+    Feature("log_low_cloud_base", "cloud"),  # up to 300 m: a few low clouds often become a low ceiling
+    Feature("lowness_rise", "cloud", 60),  # since its lowest in the last hour, special reports included
+    Feature("lowness_fall", "cloud", 60),
     Feature("gust_excess_ms", "wind"),
     Feature("wind_sine", "vane"),
     Feature("wind_cosine", "vane"),
@@ -150,6 +157,7 @@ SITE_FEATURES = (
     *(_lagged(f"{series}_{statistic}_{h}h", series, 60 * h) for series, statistic, h in WINDOWS),
     *(_lagged(f"{series}_{statistic}_50min", series, 50) for series, statistic in RECENT),
     *(Feature(f"visibility_under_{step_m}m", "visibility") for step_m in REPORTING_STEPS_M),
+    *(Feature(f"ceiling_under_{step_m}m", "cloud") for step_m in CEILING_STEPS_M),
     *DERIVED,
     *(Feature(name, "clock") for name in CLOCK),
 )

@@ -48,6 +48,7 @@ _LAG_LAGS, _LAG_SERIES = _lag_and_series_indexes(catalogue.LAGS)
 _STEP_SERIES = np.repeat([_SERIES[series] for series in catalogue.STEPPED], len(catalogue.STEPS))
 _STEP_LAGS = np.tile(len(_FIXED_LAGS_MIN) + np.arange(len(catalogue.STEPS)), len(catalogue.STEPPED))
 _REPORTING_STEPS_M = np.array(catalogue.REPORTING_STEPS_M)[:, None]
+_CEILING_STEPS_M = np.array(catalogue.CEILING_STEPS_M)[:, None]
 _SUN_LEADS_S = 60.0 * np.array(catalogue.SUN_LEADS_MIN)[:, None]
 
 
@@ -180,6 +181,8 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
     latest = latest_visibility_m(visibility, column("mor_m"), column("mor_1min_m"))
     recent = samples[_TEN_MINUTELY, _SERIES["log_visibility"]]
     spread_before_c = samples[_FIXED_LAGS_MIN.index(120), _SERIES["spread_c"]]
+    ceiling = known_ceiling_m(column("ceiling_m"), column("cloud_oktas"))
+    lowness = samples[_LAST_HOUR, _SERIES["log_lowness"]]
     speed = np.maximum(now["wind_speed_ms"], 1)
     gust_excess_ms = column("wind_gust_ms") - now["wind_speed_ms"]
     stability = 4 * now["temperature_c"] - 2 * (column("temperature_850_c") + now["dewpoint_c"])
@@ -187,7 +190,7 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
     derived = (
         visibility,
         runway_range_m(column("rvr_m"), visibility),
-        known_ceiling_m(column("ceiling_m"), column("cloud_oktas")),
+        ceiling,
         latest,
         lowest,
         highest - now["log_far_visibility"],
@@ -196,6 +199,9 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
         np.where(np.isnan(minimum), np.nan, minimum < 1000),
         np.cos(from_minimum),
         np.fmin.reduce(samples[_LAST_HOUR, _SERIES["log_minimum_visibility"]]),
+        np.minimum(now["log_cloud_base"], np.log(_CEILING_STEPS_M[-1])),
+        now["log_lowness"] - np.fmin.reduce(lowness),
+        np.fmax.reduce(lowness) - now["log_lowness"],
         np.where(gust_excess_ms >= _REPORTED_GUST_MS, gust_excess_ms, np.nan),
         -now["wind_east_ms"] / speed,
         -now["wind_north_ms"] / speed,
@@ -215,6 +221,7 @@ def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationR
             hourly[: -len(_DAY)],
             _recent_windows(samples),
             np.where(np.isnan(visibility), np.nan, latest < _REPORTING_STEPS_M),
+            np.where(np.isnan(ceiling), np.nan, ceiling < _CEILING_STEPS_M),
             derived,
         ),
         dtype=np.float32,

@@ -70,6 +70,7 @@ SERIES = {
     "log_ceiling": "cloud",
     "log_cloud_base": "cloud",
     "cloud_oktas": "cloud",
+    "log_lowness": "cloud",
     "log_precipitation": "precipitation",
     "solar_w_m2": "solar",
     **dict.fromkeys(_WEATHER_PATTERNS, "weather"),
@@ -116,6 +117,7 @@ def present(history: History, rows: NDArray[np.intp], resolution: ObservationRes
     # Reports give a light, variable wind no direction.
     still = np.isnan(direction) & (speed < 2) & ("wind_direction_deg" in history.columns)
     oktas = column("cloud_oktas")
+    log_ceiling = _log_height(column("ceiling_m"), oktas <= 4)
 
     table = np.full((len(SERIES), len(rows) + 1), np.nan, np.float32)
     table[: -len(_WEATHER_PATTERNS), :-1] = (
@@ -137,9 +139,10 @@ def present(history: History, rows: NDArray[np.intp], resolution: ObservationRes
         np.where(still, 0, -speed * np.cos(direction)),
         _rounded(column("pressure_hpa"), resolution.pressure_step_hpa),
         _rounded(column("station_pressure_hpa"), resolution.pressure_step_hpa),
-        _log_height(column("ceiling_m"), oktas <= 4),
+        log_ceiling,
         _log_height(column("cloud_base_m"), (oktas == 0) | (column("ceiling_m") == np.inf)),
         oktas,
+        np.minimum(np.minimum(log_far, log_ceiling + _LOG_TEN), _LOG_CLEAR),
         np.log1p(10 * column("precipitation_mm_h")),
         column("solar_w_m2"),
     )

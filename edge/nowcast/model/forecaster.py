@@ -1,7 +1,8 @@
 """From features and the graphs' scores to forecasts: chain, calibration, gate, order and ranges."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +35,18 @@ class Predictions:
     probability: Floats  # [row, event, lead]; NaN while the event's subject is unknown
     predicted: NDArray[np.bool_]
     decided_by: NDArray[np.int8]  # an index into DECIDERS
-    thresholds: Floats  # [event, lead]
+    thresholds: Floats  # [event, lead], or [row, event, lead] once corrected by the box's learning
     quantiles_m: Floats  # [row, lead, 3]: 10 %, median and 90 %; 10,000 m means that or more
+
+    @staticmethod
+    def join(parts: Sequence["Predictions"]) -> "Predictions":
+        """Batches of rows by one forecaster, as one."""
+        if len(parts) == 1:
+            return parts[0]
+        by_row = ["time_s", "probability", "predicted", "decided_by", "quantiles_m"]
+        by_row += ["thresholds"] if parts[0].thresholds.ndim == 3 else []
+        joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in by_row}
+        return replace(parts[0], **joined)
 
 
 class Forecaster:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.features.catalogue import feature_columns
+from edge.nowcast.features.catalogue import SITE_FEATURES, feature_columns
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Graph
 
 _LEAST_PROBABILITY = 1e-6
+_ENOUGH_KNOWN = 0.7  # of the features from others' inputs, for them to have their full weight
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -38,7 +39,10 @@ def open_graph(model: bytes) -> Callable[[Singles], Any]:
 
 
 class Scorer:
-    """The weighted mean of several graphs' log-odds in each target; zero where no graph covers it."""
+    """The weighted mean of several graphs' log-odds in each target; zero where no graph covers it.
+
+    As neighbours, the TAF or guidance go missing, the weight moves to graphs that never leaned on them.
+    """
 
     def __init__(
         self, graphs: Sequence[tuple[Graph, Callable[[Singles], Any]]], targets: Sequence[tuple[str, int]]
@@ -53,21 +57,31 @@ class Scorer:
             )
             for graph, run in graphs
         ]
-        self._weights = np.zeros(len(targets))
-        for graph, _, _, covered in self._graphs:
-            self._weights[covered] += graph.weight
-        self.covered = self._weights > 0
-        self._weights[~self.covered] = 1
+        # [graph, 2]: with none of the others' inputs, and with enough of them.
+        self._weights = np.reshape(
+            [(g.weight, g.weight if g.informed_weight is None else g.informed_weight) for g, _ in graphs],
+            (-1, 2),
+        )
+        self._totals = np.zeros((2, len(targets)))
+        for weights, (_, _, _, covered) in zip(self._weights, self._graphs, strict=True):
+            self._totals[:, covered] += weights[:, None]
+        self.covered = self._totals.any(axis=0)
+        used = np.unique(feature_columns(name for graph, _ in graphs for name in graph.features))
+        self._others = used[used >= len(SITE_FEATURES)]
 
     def __call__(self, features: Singles, settled: NDArray[np.bool_] | None = None) -> Floats:
         """[row, target] from all the features. A graph skips rows where its targets are all settled."""
-        total = np.zeros((len(features), len(self._weights)))
-        every_row = np.arange(len(features))
-        for graph, run, columns, covered in self._graphs:
-            rows = every_row if settled is None else every_row[~settled[:, covered].all(axis=1)]
-            if len(rows):
+        known = (~np.isnan(features[:, self._others])).sum(axis=1)
+        informed = np.minimum(known / max(_ENOUGH_KNOWN * len(self._others), 1), 1)
+        shares = np.array((1 - informed, informed)).T
+        total = np.zeros((len(features), len(self.covered)))
+        for (graph, run, columns, covered), weight in zip(
+            self._graphs, self._weights @ shares.T, strict=True
+        ):
+            wanted = weight > 0 if settled is None else (weight > 0) & ~settled[:, covered].all(axis=1)
+            if len(rows := wanted.nonzero()[0]):
                 output = np.asarray(run(features[rows].take(columns, axis=1)), np.float64)
                 output = output.reshape(len(rows), -1)[:, -len(covered) :]
                 scores = output if graph.output == "log_odds" else log_odds(output)
-                total[rows[:, None], covered] += graph.weight * scores
-        return total / self._weights
+                total[rows[:, None], covered] += weight[rows, None] * scores
+        return total / np.maximum(shares @ self._totals, 1e-12)

@@ -18,6 +18,7 @@ MAX_LEADS = 24
 MAX_LEAD_MIN = 1440
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(ge=0)]
 Lead = Annotated[int, Meta(ge=0, le=MAX_LEAD_MIN)]
 
 
@@ -45,7 +46,8 @@ class Graph(Struct, frozen=True, rename=STORED_NAMES):
     features: tuple[str, ...]
     targets: tuple[tuple[str, int], ...]  # event and lead
     output: Literal["log_odds", "probability"]
-    weight: Annotated[float, Meta(gt=0)] = 1  # in the mean of the log-odds, where graphs share a target
+    weight: Weight = 1  # in the mean of the log-odds, where graphs share a target
+    informed_weight: Weight | None = None  # its weight instead, as far as others' inputs are known
 
 
 class Skill(Struct, frozen=True):

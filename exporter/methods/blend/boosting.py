@@ -7,8 +7,15 @@ from onnx import ModelProto
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from edge.nowcast.events import event_parts
-from edge.nowcast.features.catalogue import SUN_ELEVATIONS, SUN_LEADS_MIN
+from edge.nowcast.features.catalogue import (
+    FEATURE_INDEX,
+    FEATURES,
+    FORECAST_LEADS_MIN,
+    SUN_ELEVATIONS,
+    SUN_LEADS_MIN,
+)
 from edge.nowcast.features.resolution import Singles
+from edge.nowcast.model.batches import batches
 from exporter.dataset.cases import Cases
 from exporter.dataset.outages import outage_masks
 from exporter.methods.compiling import GraphBuilder, compile_model
@@ -29,29 +36,56 @@ TREE_PREDICTORS = (
     *("log_precipitation_mean_12h", "weather_rain_mean_3h", "log_visibility_min_50min"),
     *("log_visibility_mean_50min", "log_wind_speed_mean_50min", "visibility_unrest", "below_warmest_c"),
     *("above_crossover_c", "dewpoint_anomaly_c", "log_spread_in_2h", "sun_elevation_deg", "hour_sine"),
-    *("season_sine", "season_cosine"),
+    *("season_sine", "season_cosine", "log_lowness_change_60min", "log_lowness_min_3h", "lowness_rise"),
 )
-_EXAMPLES = 50_000
+_OF_NEIGHBOURS = ("log_lowness", "log_spread", "log_wind_speed", "log_lowness_change_120min")
+OTHERS_TREE_PREDICTORS = tuple(
+    feature.name
+    for feature in FEATURES
+    if (feature.instrument in ("taf", "guidance") and feature.lead_min in (None, 60))
+    or (
+        feature.instrument.startswith("neighbour") and feature.name.endswith((*_OF_NEIGHBOURS, "_difference"))
+    )
+)
+_EXAMPLES = 50_000  # for a fold of up to _TYPICAL_CASES, and more for a longer one
+_TYPICAL_CASES = 25_000
 _OUTAGES = 0.1
 _BINS = 31
+_ROWS_AT_ONCE = 8192
 _SUBJECT_FEATURES = {"vis": "log_visibility", "rvr": "log_rvr", "ceiling": "log_ceiling"}
+_MARGINS = slice(-len(_SUBJECT_FEATURES), None)
+_STEPS_PER_MARGIN = 4
+
+
+def _at_lead(feature: str, lead_min: int) -> str:
+    """Another's forecast for the valid time stands in one column, whatever the lead."""
+    if FEATURES[FEATURE_INDEX[feature]].lead_min is None:
+        return feature
+    nearest = min(FORECAST_LEADS_MIN, key=lambda given: abs(given - lead_min))
+    return f"{feature.rpartition('_in_')[0]}_in_{nearest}min"
 
 
 class _Stacking:
     """A target's inputs are `features[columns] * factor + offset`: the features and some terms of its own."""
 
     def __init__(self, features: Sequence[str], targets: Sequence[Target]) -> None:
-        self.features = tuple(dict.fromkeys((*_SUBJECT_FEATURES.values(), *features, *SUN_ELEVATIONS)))
+        every = (_at_lead(feature, lead_min) for _, lead_min in targets for feature in features)
+        self.features = tuple(dict.fromkeys((*_SUBJECT_FEATURES.values(), *every, *SUN_ELEVATIONS)))
         terms = []
         for name, lead_min in targets:
             sun = SUN_ELEVATIONS[np.abs(np.array(SUN_LEADS_MIN) - lead_min).argmin()]
-            own: list[tuple[int, float, float]] = [(self.features.index(f), 1, 0) for f in (*features, sun)]
+            valid = [_at_lead(feature, lead_min) for feature in features]
+            own: list[tuple[int, float, float]] = [(self.features.index(f), 1, 0) for f in (*valid, sun)]
             own.append((0, 0, lead_min))
-            limits_m = {part.subject: part.threshold_m for part in event_parts(name)}
-            for subject, feature in _SUBJECT_FEATURES.items():
-                # The limit, and the margin to it. A subject that is no part of the event is far from it.
-                limit, present = np.log(limits_m.get(subject, 1)), self.features.index(feature)
-                own += [(0, 0, limit), (present, -1, limit) if subject in limits_m else (0, 0, -10)]
+            limits_m = {part.subject: part.boundary_m for part in event_parts(name)}
+            own += [(0, 0, np.log(limits_m.get(subject, 1))) for subject in _SUBJECT_FEATURES]
+            # The margins to the limits. A subject that is no part of the event is far from it.
+            own += [
+                (self.features.index(feature), -1, np.log(limits_m[subject]))
+                if subject in limits_m
+                else (0, 0, -10)
+                for subject, feature in _SUBJECT_FEATURES.items()
+            ]
             terms.append(own)
         columns, self.factor, self.offset = np.array(terms, np.float32).transpose(2, 0, 1)
         self.columns = columns.astype(np.int64)
@@ -73,14 +107,17 @@ def fit_boosted(
     """Learn from the outcomes in `training_targets`, and forecast `targets`, which are among them."""
     outcomes = cases.outcomes_of(training_targets)
     chance = np.isfinite(outcomes) * cases.interest[:, None] ** 1.7
-    chance = np.minimum(chance * _EXAMPLES / chance.sum(), 1)
+    size = np.clip(len(cases) / _TYPICAL_CASES, 1, 2.5)
+    chance = np.minimum(chance * size * _EXAMPLES / chance.sum(), 1)
     rows, columns = np.nonzero(rng.random(chance.shape) < chance)
 
     stacking = _Stacking(features, training_targets)
-    values = cases.columns(stacking.features)[rows]
-    values[~rng.permutation(outage_masks(stacking.features, len(rows), _OUTAGES, rng))] = np.nan
-    inputs = np.take_along_axis(values, stacking.columns[columns], axis=1)
-    inputs = inputs * stacking.factor[columns] + stacking.offset[columns]
+    inputs = np.empty((len(rows), stacking.width), np.float32)
+    for batch in batches(np.arange(len(rows)), _ROWS_AT_ONCE):
+        values, own = cases.rows(rows[batch]).columns(stacking.features), columns[batch]
+        values[~rng.permutation(outage_masks(stacking.features, len(batch), _OUTAGES, rng))] = np.nan
+        inputs[batch] = np.take_along_axis(values, stacking.columns[own], axis=1)
+        inputs[batch] = inputs[batch] * stacking.factor[own] + stacking.offset[own]
     trees = HistGradientBoostingClassifier(
         learning_rate=0.1,
         max_iter=80,
@@ -107,7 +144,10 @@ def fit_boosted(
 
 def _binned(inputs: Singles) -> Singles:
     """Each value as the nearest of a few, which spares scikit-learn its slow weighted quantiles."""
-    for column in inputs.T:
+    # The margins to the limits end each row. Their steps are even, so that one falls exactly on the limit.
+    margins = inputs[:, _MARGINS]
+    margins[:] = (np.floor(_STEPS_PER_MARGIN * np.clip(margins, -5.5, 1.9)) + 0.5) / _STEPS_PER_MARGIN
+    for column in inputs.T[: _MARGINS.start]:
         sample = column[:: max(len(column) // 4000, 1)]
         if len(sample := sample[~np.isnan(sample)]):
             levels = np.unique(np.quantile(sample, np.linspace(0.005, 0.995, _BINS), method="nearest"))

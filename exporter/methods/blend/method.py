@@ -1,10 +1,12 @@
 """The default method: the starter's networks adapted to the site, and boosted trees."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edge.nowcast.features.catalogue import FEATURES, SITE_FEATURES
 from exporter.dataset.cases import Cases
-from exporter.methods.blend.boosting import TREE_PREDICTORS, fit_boosted
+from exporter.methods.blend.boosting import OTHERS_TREE_PREDICTORS, TREE_PREDICTORS, fit_boosted
 from exporter.methods.blend.network_fitting import (
     Schedule,
     TrainingSet,
@@ -23,7 +25,9 @@ PREDICTORS = tuple(
     and not feature.name.startswith(("log_mor", "log_reported"))
     and not feature.name.endswith(("visibility_m", "rvr_m", "ceiling_m", "visibility_fall", "barometer_hpa"))
 )
-OTHERS_PREDICTORS = tuple(feature.name for feature in FEATURES[len(SITE_FEATURES) :])
+OTHERS_PREDICTORS = tuple(
+    feature.name for feature in FEATURES[len(SITE_FEATURES) :] if feature.instrument != "nearby"
+)
 _STEPS = 320  # for a fold of _TYPICAL_CASES
 _TYPICAL_CASES = 15_000
 _AMPLE_FOG_DAYS = 40
@@ -41,15 +45,22 @@ def _fog_days(cases: Cases) -> int:
     return len(np.unique(cases.time_s[cases.columns(["visibility_m"])[:, 0] < 1000] // 86_400))
 
 
+def _observed(cases: Cases, names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name in cases.observed_features]
+
+
+def _prepare(task: Task, features: list[str], rng: np.random.Generator) -> tuple[Network, TrainingSet, int]:
+    """The template, the training set, and how many steps suit its size."""
+    cases = task.cases
+    targets = [target for target in cases.targets if target[1] in cases.observed_leads_min]
+    template = network_template(cases, features, targets, rng, task.starter)
+    steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
+    return template, TrainingSet(template, cases, rng), steps
+
+
 def _fit_networks(task: Task, site_weight: float, rng: np.random.Generator) -> Network:
     """`site_weight`, from 0 to 1, is the adapted networks' share. The unchanged starter has the rest."""
-    cases = task.cases
-    features = [name for name in (*PREDICTORS, *OTHERS_PREDICTORS) if name in cases.observed_features]
-    targets = [target for target in cases.targets if target[1] in cases.observed_leads_min]
-    steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
-    template = network_template(cases, features, targets, rng, task.starter)
-    training_set = TrainingSet(template, cases, rng)
-
+    template, training_set, steps = _prepare(task, _observed(task.cases, PREDICTORS), rng)
     if not task.starter:
         schedule = Schedule(steps, learning_rate=5e-3, weight_decay=1, dropout=0.3, outages=0.15)
         return average(
@@ -67,17 +78,46 @@ def _fit_networks(task: Task, site_weight: float, rng: np.random.Generator) -> N
     return average(networks, weights)
 
 
+def _fit_informed_networks(task: Task, rng: np.random.Generator) -> Network:
+    """Networks that also see the neighbours, the TAF and guidance."""
+    features = _observed(task.cases, (*PREDICTORS, *OTHERS_PREDICTORS))
+    template, training_set, steps = _prepare(task, features, rng)
+    # So many inputs need longer on years of cases, and soon overfit a few months.
+    steps = round(steps * np.clip(len(task.cases) / _TYPICAL_CASES, 0.16, 4) ** 0.5)
+    schedule = Schedule(
+        steps, learning_rate=4e-3, weight_decay=1, dropout=0.3, outages=0.15, feature_dropout=0.25
+    )
+    starts = ensemble_members(transfer_weights(template, task.starter))[:2] if task.starter else []
+    starts += [training_set.initial_network() for _ in range(3 - len(starts))]
+    return average([training_set.fit(start, schedule) for start in starts], [1] * len(starts))
+
+
 def _fit(task: Task) -> list[Model]:
+    """Models of the site alone and, where there are others' inputs, a second set that uses them."""
     cases, rng = task.cases, np.random.default_rng(task.seed)
     days = _fog_days(cases)
     site_weight = min(days / _AMPLE_FOG_DAYS, 1)
-    models = [network_model(_fit_networks(task, site_weight, rng))]
     # Commoner events have cases enough for the networks alone.
     rare = [target for target in task.targets if not is_common(target[0])]
-    if days >= _FEWEST_FOG_DAYS_FOR_TREES and np.nansum(cases.outcomes_of(rare)) >= _FEWEST_EVENTS_FOR_TREES:
-        features = [name for name in TREE_PREDICTORS if name in cases.observed_features]
-        models.append(fit_boosted(cases, features, task.targets, rare, _TREE_WEIGHT * site_weight, rng))
-    return models
+
+    def trees(names: tuple[str, ...]) -> list[Model]:
+        if days < _FEWEST_FOG_DAYS_FOR_TREES or np.nansum(cases.outcomes_of(rare)) < _FEWEST_EVENTS_FOR_TREES:
+            return []
+        return [
+            fit_boosted(cases, _observed(cases, names), task.targets, rare, _TREE_WEIGHT * site_weight, rng)
+        ]
+
+    alone = [network_model(_fit_networks(task, site_weight, rng)), *trees(TREE_PREDICTORS)]
+    if not (site_weight and _observed(cases, OTHERS_PREDICTORS)):
+        return alone
+    informed = [
+        network_model(_fit_informed_networks(task, rng)),
+        *trees(TREE_PREDICTORS + OTHERS_TREE_PREDICTORS),
+    ]
+    return [
+        *(replace(model, informed_weight=(1 - site_weight) * model.weight) for model in alone),
+        *(replace(model, weight=0, informed_weight=site_weight * model.weight) for model in informed),
+    ]
 
 
 BLEND = Method(

@@ -10,6 +10,7 @@ from edge.nowcast.events import event_parts
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
+from edge.nowcast.model.batches import batches
 from edge.nowcast.model.thresholds import PRESENT
 from exporter.dataset.cases import AIR, Cases
 from exporter.dataset.outages import outage_masks
@@ -19,8 +20,7 @@ from exporter.methods.network import UNITS, Network
 _WARM_UP_STEPS = 30
 _PATTERNS = 4096  # dropout masks are drawn once and reused, since drawing them costs more than a step
 _SAMPLE = 8000
-_MOST_CASES = 100_000
-_FEATURE_DROPOUT = 0.1
+_MOST_CASES = 45_000
 _NEW_INPUT_RATE_FACTOR = 6  # inputs that the starter lacks, such as wind direction, start from zero
 _COMMON_ABOVE_M = {"vis": 2000, "rvr": 2000, "ceiling": 200}
 _COMMON_WEIGHT = 0.3  # or haze, which is most of the loss, would take most of the units
@@ -38,6 +38,7 @@ class Schedule:
     dropout: float
     outages: float  # the share of cases shown with instruments or history missing
     batch: int = 256
+    feature_dropout: float = 0.1
 
     def learning_rate_at(self, step: int) -> float:
         """It warms up and then falls to zero. Steps count from 0."""
@@ -98,20 +99,24 @@ class TrainingSet:
         weight = 1 / cases.interest
         weight /= weight @ self._chance
         if len(cases) > most_cases:
-            drawn = np.sort(rng.choice(len(cases), most_cases, p=self._chance))
-            cases, weight = cases.rows(drawn), weight[drawn]
-            self._chance = np.full(most_cases, 1 / most_cases)
+            kept = _chance_to_keep(self._chance, most_cases)
+            drawn = np.flatnonzero(rng.random(len(cases)) < kept)
+            cases, weight, chance = cases.rows(drawn), weight[drawn], self._chance[drawn] / kept[drawn]
+            self._chance = chance / chance.sum()
 
-        features = cases.columns(template.features)
-        self._inputs = template.inputs(features).take(self._used, axis=1)
-        self._baseline = template.baseline(features)
+        self._inputs = np.empty((len(cases), len(self._used)), np.float32)
+        self._baseline = np.empty((len(cases), len(template.targets)), np.float32)
+        for rows in batches(np.arange(len(cases)), _PATTERNS):
+            features = cases.rows(rows).columns(template.features)
+            self._inputs[rows] = template.inputs(features).take(self._used, axis=1)
+            self._baseline[rows] = template.baseline(features)
         air_now = np.nan_to_num(cases.columns(AIR) - _AIR_CENTRE)[:, None]
         air = ((cases.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(cases), -1)
         observed = np.hstack((cases.outcomes_of(template.targets), air))
-        self._weights = (np.isfinite(observed) * weight[:, None]).astype(np.float32)
+        self._weights = np.isfinite(observed) * weight[:, None].astype(np.float32)
         common = [is_common(event) for event, _ in template.targets]
         self._weights *= np.r_[np.where(common, _COMMON_WEIGHT, 1), np.full(air.shape[1], _AIR_WEIGHT)]
-        self._observed = np.nan_to_num(observed)
+        self._observed = np.nan_to_num(observed, copy=False)
 
     def _inputs_to_learn(self, observed: set[str]) -> NDArray[np.intp]:
         """The observed features' values, and one flag for each instrument and each depth of history."""
@@ -158,7 +163,7 @@ class TrainingSet:
             np.float32
         )
         optimiser = Adam(layers, 0.99, 1e-3, schedule.weight_decay, rate_factors=(factor, 1, 1, 1))
-        input_masks = self._input_masks(schedule.outages)
+        input_masks = self._input_masks(schedule)
         kept = rng.random((_PATTERNS, len(hidden_bias))) >= schedule.dropout
         unit_masks = (kept / (1 - schedule.dropout)).astype(np.float32)
 
@@ -186,11 +191,19 @@ class TrainingSet:
             output_bias=output_bias[:targets],
         )
 
-    def _input_masks(self, outages: float) -> Singles:
+    def _input_masks(self, schedule: Schedule) -> Singles:
         names = self._template.features
-        present = self._rng.permutation(outage_masks(names, _PATTERNS, outages, self._rng))
-        kept = (self._rng.random(present.shape) >= _FEATURE_DROPOUT) / (1 - _FEATURE_DROPOUT)
+        present = self._rng.permutation(outage_masks(names, _PATTERNS, schedule.outages, self._rng))
+        kept = (self._rng.random(present.shape) >= schedule.feature_dropout) / (1 - schedule.feature_dropout)
         return np.hstack((present * kept, present), dtype=np.float32).take(self._used, axis=1)
+
+
+def _chance_to_keep(chance: Floats, count: int) -> Floats:
+    """In proportion to `chance`, but at most 1, so that about `count` cases are kept."""
+    kept = chance
+    for _ in range(8):
+        kept = np.minimum(kept * count / kept.sum(), 1)
+    return kept
 
 
 def _sigmoid(log_odds: Singles) -> Singles:

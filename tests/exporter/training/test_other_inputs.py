@@ -43,6 +43,11 @@ def test_each_input_helps_by_itself(nowcaster, later, group):
     assert brier(nowcaster, later.only([group])) < 0.95 * brier(nowcaster, ModelInputs(later.site))
 
 
+def test_with_nothing_but_the_site_it_is_as_good_as_a_model_of_the_site_alone(nowcaster, later):
+    alone = trained(with_all_inputs(200).only([]))
+    assert brier(nowcaster, later.only([])) < 1.02 * brier(alone, later)
+
+
 def test_deleting_everything_not_yet_available_changes_no_forecast(nowcaster, later):
     hindcast = nowcaster.predict(later)
     for row in range(0, len(later.site), 29):
