@@ -1,6 +1,7 @@
 """What the alerts catch and cost on the three test periods, and the time they take on the box.
 
-`python -m benchmarks.alerts` trains each site before its split and scores from it on.
+`--starter` gives the share of time at each level with the default alerts, and trains nothing.
+Without it, `python -m benchmarks.alerts` trains each site before its split and scores from it on.
 `--choose` stays inside the training years, on out-of-fold forecasts: the default fractions come from it.
 """
 
@@ -11,7 +12,9 @@ import click
 import numpy as np
 
 from benchmarks.splits import SPLITS, before, load
-from edge.nowcast.alerts.tracker import AlertSettings, AlertTracker
+from edge.met.operations import OperationsSettings
+from edge.nowcast.alerts.settings import AlertSettings, lvp_event, resolve_alerts
+from edge.nowcast.alerts.tracker import AlertTracker
 from edge.nowcast.bundle import Bundle, load_bundle
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
@@ -20,9 +23,10 @@ from exporter.dataset.cases import SiteHistory
 from exporter.evaluation.bootstrap import DayBootstrap
 from exporter.evaluation.hindcast import Hindcast
 from exporter.evaluation.hindcast_table import archive_nowcaster
-from exporter.evaluation.verification.alerts import AlertHindcast, TierScores
+from exporter.evaluation.verification.alerts import RANKS, AlertHindcast, TierScores
 from exporter.evaluation.verification.clearing import score_clearing
 from exporter.evaluation.verification.result import run_hindcast
+from exporter.training.pretrained import unseen_starter_path
 from exporter.training.trainer import train_site
 
 FRACTIONS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)
@@ -100,6 +104,31 @@ def score(hindcasts: dict[str, Hindcast]) -> None:
                 )
 
 
+def time_at_each_level(name: str) -> None:
+    """Over the whole archive, with a starter that has not seen the site."""
+    site = load(name)
+    starter = unseen_starter_path(site.latitude, site.longitude)
+    if starter is None:
+        raise click.ClickException(f"every starter has seen {name}")
+    has_ceiling = bool(np.isnan(site.history.column("ceiling_m")).mean() < 0.1)
+    settings = resolve_alerts({}, lvp_event(OperationsSettings(), False, has_ceiling))
+    events = [alert.event for alert in settings.values()]
+    nowcaster = archive_nowcaster(load_bundle(starter), site.history, site.latitude, site.longitude, events)
+    hindcast = run_hindcast(nowcaster, site.inputs, site.longitude, None)
+    alerts = {alert: AlertHindcast(hindcast, each, alert) for alert, each in settings.items()}
+    ranks = {alert: each.levels.rank for alert, each in alerts.items()}
+    highest, lowest = np.max([*ranks.values()], 0), np.min([*ranks.values()], 0)
+    ranks["most urgent"] = np.where(highest == RANKS["none"], lowest, highest)
+    for alert, rank in ranks.items():
+        shares = [np.average(rank == value, weights=alerts["fog"].row_s) for value in RANKS.values()]
+        cost = ""
+        if alert in alerts:
+            watch = alerts[alert].score_tier(alerts[alert].levels, "watch", DayBootstrap(hindcast.days))
+            cost = f"{watch.announced_share.value:11.0%}{watch.false_episodes_a_month.value:15.1f}"
+            cost += f"  {settings[alert].event}"
+        print(f"{name:<8}{alert:<12}{''.join(f'{share:9.1%}' for share in shares)}{cost}")
+
+
 def time_on_the_box(site: SiteHistory, nowcaster: Nowcaster) -> None:
     """Around the densest fog, where reasons and clearing are worked out too."""
     densest = int(np.nanargmin(site.history.column(nowcaster.basis)[200:-50])) + 200
@@ -127,9 +156,15 @@ def bundle_for(site: SiteHistory, folder: Path | None) -> Bundle:
 
 
 @click.command(help=__doc__)
+@click.option("--starter", is_flag=True)
 @click.option("--choose", "choosing", is_flag=True)
 @click.option("--bundles", type=Path, help="A folder of SITE.fogmodel files, to save training them.")
-def main(choosing: bool, bundles: Path | None) -> None:
+def main(starter: bool, choosing: bool, bundles: Path | None) -> None:
+    if starter:
+        print(f"{'':20}{''.join(f'{level:>9}' for level in RANKS)}{'announced':>11}{'false a month':>15}")
+        for name in SPLITS:
+            time_at_each_level(name)
+        return
     if choosing:
         choose({name: out_of_fold(name) for name in SPLITS})
         return

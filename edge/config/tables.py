@@ -55,6 +55,7 @@ class Storage(Table, frozen=True):
 class ModelSettings(Table, frozen=True):
     bundle: Path | None = None
     basis: Literal["mor_m", "visibility_m"] | None = None
+    learn: bool = True
 
 
 class VisibilitySettings(Table, frozen=True):

@@ -22,6 +22,7 @@ from edge.nowcast.events import event_parts
 from edge.nowcast.forecasts import Nowcast
 from edge.nowcast.history import Floats, History
 from edge.nowcast.inputs import ModelInputs
+from edge.nowcast.learning.learner import Learner
 from edge.nowcast.outlook.results import NO_LIBRARY, Outlook
 from edge.nowcast.skill import SkillTracker
 
@@ -41,6 +42,7 @@ class Forecasting:
         self._alerts = SiteAlerts(config.alerts, config.operations)
         self._sent: dict[str, tuple[Alert, float]] = {}  # by topic, with its time
         self._skill = SkillTracker()
+        self._learner = Learner()
         self.use(model)
 
     def use(self, model: LoadedModel) -> None:
@@ -68,16 +70,23 @@ class Forecasting:
             self._skill = SkillTracker(state.get("skill"))
         except UserError as error:
             log.warning("starting without the stored scores: %s", error)
+        try:
+            self._learner = Learner(state.get("learning"))
+        except UserError as error:
+            log.warning("starting without what the box has learned: %s", error)
 
     def state(self, with_skill: bool) -> dict[str, bytes]:
         state = {"alerts": self._alerts.state()}
-        return state | {"skill": self._skill.state()} if with_skill else state
+        return (
+            state | {"skill": self._skill.state(), "learning": self._learner.state()} if with_skill else state
+        )
 
     def shift(self, step_s: float) -> None:
         self._alerts.shift(step_s)
 
     def clock_stepped(self) -> None:
         self._skill.forget_pending()
+        self._learner.forget_pending()
         self._sent.clear()
 
     def stamp(self, now_s: float, lifetime_s: float) -> dict[str, Any]:
@@ -125,7 +134,7 @@ class Forecasting:
                 stamp = self.stamp(now_s, 1.25 * _OUTLOOK_EVERY_S)
                 yield Message("outlook", OutlookPayload(**asdict(self._outlook), **stamp))
         if first or now_s % _SKILL_EVERY_S == 0:
-            report = self._skill.report(now_s)
+            report = self._skill.report(now_s, self._learner.gains())
             yield Message("skill", SkillPayload(**asdict(report), **self.stamp(now_s, 2.5 * _SKILL_EVERY_S)))
 
     def _look_ahead(self, history: History, clock_trusted: bool) -> Outlook:
@@ -140,7 +149,8 @@ class Forecasting:
         if self.model.nowcaster is None:
             return Nowcast(self.basis, [], [])
         try:
-            return self.model.nowcaster.issue(inputs, clock_trusted)
+            correct = self._learner.correct if self._config.model.learn else None
+            return self.model.nowcaster.issue(inputs, clock_trusted, correct)
         except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
             log.exception("the model failed")
             self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))

@@ -7,6 +7,7 @@ from edge.config.tables import Config
 from edge.core.payloads import ModelHealth
 from edge.nowcast.alerts.selection import choose_target
 from edge.nowcast.events import event_parts
+from edge.nowcast.inputs import station_key
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.outlook.forecaster import OutlookForecaster
 
@@ -43,6 +44,9 @@ def objections(config: Config, nowcaster: Nowcaster) -> list[str]:
                 f"the bundle was trained for another place ({manifest.latitude:.2f}, "
                 f"{manifest.longitude:.2f}): train one for this site, or correct the position in [site]"
             )
+    listed = {station_key(neighbour.station) for neighbour in config.neighbour}
+    if missing := [station for station in nowcaster.neighbours if station_key(station) not in listed]:
+        found.append(f"the bundle forecasts better with {', '.join(missing)}: add each as a [[neighbour]]")
     modelled = {(target.event, target.lead_min) for target in manifest.targets if target.source != "chain"}
     for name, alert in config.alerts.items():
         target = choose_target(alert.event, alert.max_lead_min, nowcaster.events, nowcaster.leads_min)

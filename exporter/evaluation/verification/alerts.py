@@ -99,7 +99,7 @@ class AlertHindcast:
         urgencies = [
             urgency(
                 predictions.probability[:, event, leads],
-                predictions.thresholds[event, leads],
+                predictions.thresholds[..., event, leads],
                 predictions.predicted[:, event, leads],
             )
             for event in map(predictions.events.index, self.target.events)
