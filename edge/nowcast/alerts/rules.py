@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.met.operations import Lvp, OperationsSettings
 from edge.nowcast.alerts.levels import RANKS, Level, Measured
-from edge.nowcast.alerts.settings import FOG, LVP, AlertSettings
+from edge.nowcast.alerts.settings import LVP, AlertSettings
 from edge.nowcast.alerts.sightings import Sighting
 from edge.nowcast.events import Event, event_parts
 
@@ -22,6 +22,7 @@ class Measurements(NamedTuple):
     lvp: Lvp | None = None  # None where there is no LVP state to follow
     at_least: bool = False  # the site's sensor is at the end of its range
     provisional: bool = False
+    doubted: bool = False  # the site's sensor may show bad weather, but not good weather
 
     def value_m(self, part: Event) -> float:
         """A sensor whose range ends at 2000 m says nothing about 5000 m."""
@@ -31,14 +32,23 @@ class Measurements(NamedTuple):
 
 
 class AlertRules:
-    def __init__(self, name: str, settings: AlertSettings, limits: OperationsSettings) -> None:
+    """One of a site's alerts, as a rule `lvp`, answers for all measured fog with a watch at least.
+
+    If `fog` did, then it would often be raised for thin fog that never comes near its own limit.
+    """
+
+    def __init__(
+        self, name: str, settings: AlertSettings, limits: OperationsSettings, answers_for_fog: str = LVP
+    ) -> None:
         self.parts = event_parts(settings.event)
         self.follows_lvp = name == LVP
         visual = [part for part in self.parts if part.subject != "ceiling"]
         # MOR is never above visibility or RVR, so it is the cautious value to hold against their limits.
         self.limit_m = max((part.threshold_m for part in visual), default=-1)
-        self.fog_m = FOG_M if visual or name == FOG else 0
-        self._camera_m = self.fog_m and settings.camera_watch_m and max(settings.camera_watch_m, self.limit_m)
+        self.fog_m = FOG_M if name == answers_for_fog else 0
+        self.needs_visibility = bool(visual or self.fog_m)
+        watches_nearby = self.needs_visibility and settings.camera_watch_m
+        self._camera_m = max(settings.camera_watch_m, self.limit_m) if watches_nearby else 0
         self._sensor_m: float = max(self.fog_m, self._camera_m)
         if self.follows_lvp and any(part.subject == "vis" for part in visual):
             self._sensor_m = max(self._sensor_m, limits.prepare_visibility_m)
@@ -53,7 +63,7 @@ class AlertRules:
         level: Level = "none" if now.at_least else self.sensor_level(now.mor_1min_m)
         if level == "none" and now.metres["vis"] < self.fog_m:
             level = "watch"
-        complete = not (self.fog_m and math.isnan(now.metres["vis"]))
+        complete = not (self.needs_visibility and math.isnan(now.metres["vis"]))
         for part in self.parts:
             metres = now.value_m(part)
             complete &= not math.isnan(metres)
@@ -62,7 +72,7 @@ class AlertRules:
         if self.follows_lvp and now.lvp:
             complete &= now.lvp != "unknown"
             level = _higher(level, _LVP_LEVELS[now.lvp])
-        lost_level: Level = "none"
+        lost_level: Level = "watch" if now.doubted and self.needs_visibility else "none"
         for seen in now.sightings:
             if seen.lost:
                 lost_level = _higher(lost_level, self.sighting_level(seen))

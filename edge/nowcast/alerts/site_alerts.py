@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from edge.met.operations import OperationsSettings
 from edge.nowcast.alerts.levels import LONGEST_BLIND_S, RANKS, LevelState
-from edge.nowcast.alerts.settings import FOG, AlertSettings
+from edge.nowcast.alerts.settings import FOG, LVP, AlertSettings
 from edge.nowcast.alerts.sightings import Sighting, SightingMemory
 from edge.nowcast.alerts.tracker import Alert, AlertTracker, moment
 from edge.nowcast.alerts.wording import Surroundings
@@ -24,7 +24,10 @@ class _Stored(Struct):
 
 class SiteAlerts:
     def __init__(self, alerts: Mapping[str, AlertSettings], limits: OperationsSettings) -> None:
-        self._trackers = {name: AlertTracker(settings, name, limits) for name, settings in alerts.items()}
+        answers_for_fog = LVP if LVP in alerts else FOG
+        self._trackers = {
+            name: AlertTracker(settings, name, limits, answers_for_fog) for name, settings in alerts.items()
+        }
         self._overall = LevelState()
         self._sightings = SightingMemory()
         self.thresholds_m = {m for tracker in self._trackers.values() for m in tracker.rules.thresholds_m}

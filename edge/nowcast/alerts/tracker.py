@@ -12,7 +12,7 @@ from edge.nowcast.alerts.levels import LevelTracker, urgency
 from edge.nowcast.alerts.reasons import value_at
 from edge.nowcast.alerts.rules import AlertRules, Measurements
 from edge.nowcast.alerts.selection import choose_target, observed_column
-from edge.nowcast.alerts.settings import FOG
+from edge.nowcast.alerts.settings import FOG, LVP
 from edge.nowcast.alerts.settings import AlertSettings as AlertSettings
 from edge.nowcast.alerts.wording import Surroundings, Wording
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast
@@ -43,10 +43,14 @@ class Alert(Struct, frozen=True, kw_only=True):
 
 class AlertTracker:
     def __init__(
-        self, settings: AlertSettings, name: str = FOG, limits: OperationsSettings = _USUAL_LIMITS
+        self,
+        settings: AlertSettings,
+        name: str = FOG,
+        limits: OperationsSettings = _USUAL_LIMITS,
+        answers_for_fog: str = LVP,
     ) -> None:
         self._name, self._settings, self._limits = name, settings, limits
-        self.rules = AlertRules(name, settings, limits)
+        self.rules = AlertRules(name, settings, limits, answers_for_fog)
         self.levels = LevelTracker(settings)
         self._clearing = ClearingTracker()
 
@@ -126,6 +130,7 @@ def _measurements(history: History, basis: Basis, around: Surroundings) -> Measu
         around.aviation.lvp if around.aviation else None,
         around.at_least,
         around.provisional,
+        around.doubt is not None,
     )
 
 

@@ -88,7 +88,9 @@ class Wording:
             reasons = [self._unknown()[1]]
             if RANKS[self.state.known_level] > 0:
                 reasons.append(f"The level was {self.state.known_level} when the data stopped")
-            return [*reasons, *self._measurements(), *self.outside_reasons][:_MOST_REASONS]
+            return list(dict.fromkeys([*reasons, *self._measurements(), *self.outside_reasons]))[
+                :_MOST_REASONS
+            ]
         reasons = list(self._measurements())
         if self.forecast and self.state.level != "active":
             chance = chance_words(self.forecast.probability or 0)
@@ -102,7 +104,7 @@ class Wording:
         with_cloud = not any(reason.startswith("The ceiling") for reason in reasons)
         column = observed_column(self.rules.parts[0], self.basis)
         reasons += [*self.outside_reasons[:2], *signs_of_fog(self.history, column, with_cloud)]
-        return reasons[:_MOST_REASONS]
+        return list(dict.fromkeys(reasons))[:_MOST_REASONS]
 
     @property
     def doubted(self) -> bool:
@@ -125,7 +127,9 @@ class Wording:
     def _site_sensor_counts(self) -> bool:
         now = self.now
         values_m = (m for m in (now.mor_1min_m, now.metres["vis"]) if not now.at_least or m < now.mor_1min_m)
-        return any(self.rules.sensor_level(metres) != "none" for metres in values_m)
+        return self.rules.needs_visibility and any(
+            metres < FOG_M or metres <= self.rules.limit_m for metres in values_m
+        )
 
     def _sightings(self, lost: bool) -> list[Sighting]:
         """Those that call for a level: the sensors from the lowest up, then the camera."""
@@ -196,9 +200,9 @@ class Wording:
     def _unknown(self) -> tuple[str, str]:
         """What is unknown, and why."""
         metres, subjects = self.now.metres, {part.subject for part in self.rules.parts}
-        if math.isnan(metres["vis"]) and self.rules.fog_m:
-            if self.around.doubt:
-                return "Visibility is unknown", f"The visibility sensor is doubted: it {self.around.doubt}"
+        if self.around.doubt and self.rules.needs_visibility:
+            return "Visibility is unknown", f"The visibility sensor is doubted: it {self.around.doubt}"
+        if math.isnan(metres["vis"]) and self.rules.needs_visibility:
             return "Visibility is unknown", "There is no current reading from the visibility sensor"
         if self.now.at_least and any(
             math.isnan(self.now.value_m(part)) and not math.isnan(metres[part.subject])

@@ -90,7 +90,7 @@ def test_measured_fog_is_never_none_whatever_the_alerts_are_about(tmp_path, basi
     for main_m, second_m in ((990, CLEAR_M), (CLEAR_M, 990)):
         bench = Bench(write_site(tmp_path, [MAIN, SECOND], more))
         weather(bench, 1, main_m, second_m)
-        assert levels(bench)[0] in ("watch", "warning")
+        assert levels(bench)[2] in ("watch", "warning")
 
 
 def test_another_sensor_warns_while_the_main_one_is_dead(tmp_path):
