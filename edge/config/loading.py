@@ -4,8 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge.config.errors import ConfigError
 from edge.config.tables import Config
-from edge.config.toml_file import ConfigError, read_tables
+from edge.config.toml_file import read_tables
 
 
 def load_config(path: Path) -> Config:

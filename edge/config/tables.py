@@ -8,8 +8,8 @@ from msgspec import Meta, Struct, field
 
 from edge.config.broker import Mqtt as Mqtt
 from edge.config.camera import CameraSettings
+from edge.config.errors import ConfigError as ConfigError
 from edge.config.network import CollectSettings, NeighbourSettings, NotifySettings, check_stations
-from edge.config.toml_file import ConfigError as ConfigError
 from edge.errors import UserError
 from edge.met.quantities import INPUT_RANGES, SENSOR_QUANTITIES
 from edge.met.runways import OperationsSettings, RunwaySettings

@@ -87,6 +87,15 @@ def test_init_writes_a_configuration_whose_every_example_is_valid(tmp_path):
     assert path.read_text() == examples
 
 
+def test_init_takes_the_position_and_neighbours_from_an_icao_code(tmp_path):
+    path = tmp_path / "site.toml"
+    assert fogwatch("init", "--icao", "ksea", "--out", path).returncode == 0
+    path.write_text(re.sub(r"(?m)^# (?=\[|\w+ = )", "", path.read_text()))
+    config = load_config(path)
+    assert (config.site.id, config.site.icao, round(config.site.latitude, 1)) == ("ksea", "KSEA", 47.4)
+    assert "KBFI" in {neighbour.station for neighbour in config.neighbour}
+
+
 def test_init_makes_up_no_position(tmp_path):
     fogwatch("init", "--out", tmp_path / "site.toml")
     with pytest.raises(ConfigError, match="missing key `latitude`"):
