@@ -6,10 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 import zipfile
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 
 import pytest
 
@@ -32,7 +31,7 @@ def write_borrowing_wheel(folder, name):
     """It stands for a dependency, and lends the real one from this environment."""
     stem = f"{name.replace('-', '_')}-{version(name)}"
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(f"{name}.pth", sysconfig.get_path("purelib"))
+        wheel.writestr(f"{name}.pth", str(distribution(name).locate_file("")))
         wheel.writestr(
             f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version(name)}"
         )
