@@ -22,7 +22,10 @@ from metar.Metar import Metar as PeerMetar
 from benchmarks.data import DATA
 from edge.met.metar import decode_metar
 from edge.met.metar_groups import read_group
+from exporter.archives.account import Account, Occurrences
+from exporter.archives.model_inputs import read_inputs
 from exporter.archives.reading import ReadOptions, read_archives
+from exporter.archives.tafs import read_tafs
 
 TWENTY_YEARS_OF_HALF_HOURS = 7305 * 48
 
@@ -129,12 +132,37 @@ def convert_twenty_years(reports: list[str]) -> None:
     print(f"Converting {TWENTY_YEARS_OF_HALF_HOURS:,} reports: {seconds:.1f} s, {peak_kb / 1000:.0f} MB peak")
 
 
+def time_further_inputs() -> None:
+    site, *others = (DATA / f"puget/{code}.metar.csv.xz" for code in ("KSEA", "KPAE", "KBFI", "KBLI", "KCLM"))
+    start_s = time.process_time()
+    history = read_archives([site]).history
+    print(f"Reading twelve years of Seattle: {time.process_time() - start_s:.1f} s")
+    neighbours_s = cpu_s(partial(read_inputs, history, "KSEA", neighbours=others))
+    tafs_s = cpu_s(partial(read_inputs, history, "KSEA", tafs=[DATA / "puget/KSEA.taf.csv.xz"]))
+    print(f"  its four neighbours: {neighbours_s:.1f} s, its TAFs: {tafs_s:.1f} s")
+
+
+def read_everything() -> None:
+    start_s, rows, unknown = time.process_time(), 0, 0
+    for path in sorted(DATA.glob("world/*.xz")):
+        account = read_archives([path], ReadOptions(stations=(path.name[:4],))).account
+        rows += account.rows
+        unknown += account.rejected.get(("METAR groups", "not understood"), Occurrences()).count
+    world_s = time.process_time() - start_s
+    print(f"Reading the world: {rows:,} rows in {world_s:.0f} s, {unknown:,} unknown groups")
+    account = Account()
+    tafs = sum(len(read_tafs([path], None, account)) for path in DATA.glob("puget/*.taf.csv.xz"))
+    print(f"TAFs: {tafs:,} read; problems: {account.skipped_lines() + account.rejected_lines() or 'none'}")
+
+
 def main() -> None:
     warnings.filterwarnings("ignore", module="metar")
     reports = real_reports(DATA)
     compare_decoders(reports)
     time_formats()
     convert_twenty_years(reports)
+    time_further_inputs()
+    read_everything()
 
 
 if __name__ == "__main__":

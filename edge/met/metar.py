@@ -200,7 +200,7 @@ def _read_observation(report: Metar, groups: Iterator[str]) -> None:
                 report.weather = text
             elif text != "//":
                 report.weather += f" {text}"
-        elif type(group) is Visibility and not (has_air or report.clouds):
+        elif type(group) is Visibility and not (has_air or report.clouds or "RVR" in report.unknown_groups):
             if _is_lower(group.metres, report.visibility_m):
                 report.minimum_visibility = group
         elif type(group) is RunwayRange:

@@ -1,6 +1,7 @@
 """Aerodrome forecasts (WMO FM 51), in today's form and in that used until November 2008."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -46,7 +47,7 @@ class Period(NamedTuple):
     probability: float = 1.0
 
 
-class Taf(msgspec.Struct):
+class Taf(msgspec.Struct, gc=False):
     station: str
     issued_s: int
     from_s: int
@@ -108,7 +109,12 @@ def _read_heading(heading: re.Match[str], near_s: int) -> Taf:
 
 def _time_s(digits: str, near_s: int) -> int | None:
     """From DDHH or DDHHMM."""
-    return day_time_s(int(digits[:2]), int(digits[2:4]), int(digits[4:] or 0), near_s)
+    return _time_near_day_s(digits, near_s // DAY_S)
+
+
+@lru_cache(maxsize=256)  # the TAFs of one day name the same few times
+def _time_near_day_s(digits: str, near_day: int) -> int | None:
+    return day_time_s(int(digits[:2]), int(digits[2:4]), int(digits[4:] or 0), near_day * DAY_S)
 
 
 def _next_clock_s(digits: str, earliest_s: int) -> int | None:

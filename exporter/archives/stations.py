@@ -20,7 +20,7 @@ _ON_THE_AIRPORT_KM = 4
 _LISTED = 8
 
 
-def _identifier(text: str) -> str:
+def identifier(text: str) -> str:
     words = re.sub(r"[^\w:./-]", " ", unicodedata.normalize("NFKC", text).upper()).split()
     return " ".join(words)[:40].strip("-. ")
 
@@ -47,7 +47,7 @@ class _UnnamedFile:
 
 class Stations:
     def __init__(self, wanted: tuple[str, ...]) -> None:
-        self._wanted = [_identifier(name) for name in wanted]
+        self._wanted = [identifier(name) for name in wanted]
         self._rows: Counter[str] = Counter()
         self._kept: set[str] = set()
         self._unnamed: dict[str, _UnnamedFile] = {}
@@ -59,7 +59,7 @@ class Stations:
         keep = ~np.isnan(batch.time_s)
         spellings = [batch.stations] * len(keep) if isinstance(batch.stations, str) else batch.stations
         counts = Counter(compress(spellings, keep.tolist()))
-        stations = {spelling: _identifier(spelling) for spelling in counts}
+        stations = {spelling: identifier(spelling) for spelling in counts}
         own = set(stations.values())
         if len(own) == 1 and len(places := _places(batch, keep)):
             self._places.setdefault(own.pop() or file_name, (places[0, 0], places[0, 1]))

@@ -10,6 +10,7 @@ from exporter.archives.documents import Document
 from exporter.archives.formats.metar_column import reports_in
 from exporter.archives.sheets import Sheet, find_sheet
 from exporter.archives.sky import sky_columns
+from exporter.archives.stations import identifier
 from exporter.archives.steps import restore_steps
 
 _COLUMNS = {
@@ -56,7 +57,10 @@ def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:
 
 def stations_in(cells: Cells) -> list[str]:
     """The service drops the K of American ICAO codes."""
-    return [f"K{name}" if len(name) == 3 else name for name in map(str.strip, cells.texts("station"))]
+    texts = cells.texts("station")
+    names = {text: identifier(text) for text in set(texts)}
+    codes = {text: f"K{name}" if len(name) == 3 else name for text, name in names.items()}
+    return [codes[text] for text in texts]
 
 
 def _decoded(cells: Cells, zone: str | None) -> Batch:

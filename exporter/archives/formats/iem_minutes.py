@@ -26,17 +26,20 @@ _COLUMNS = {
     "mor_1min_m": (["vis1_coeff", "vis2_coeff", "vis3_coeff"], "m"),  # it is an extinction per kilometre
 }
 _WEATHER = {"NP": "", "R-": "-RA", "R": "RA", "R+": "+RA", "S-": "-SN", "S": "SN", "S+": "+SN", "P": "UP"}
-_VALID = re.compile(r"valid ?\((.+)\)", re.IGNORECASE)
+_VALID = re.compile(r"valid\W+(\w[-+/\w]*)\W*", re.IGNORECASE)
 _MOR_AT_UNIT_EXTINCTION_M = -1000 * math.log(0.05)
 _MEAN_S = 600
 _STATIONS_APART_S = 1e10
 
 
 def read(document: Document, context: Context) -> Iterator[Batch] | None:
-    sheet = find_sheet(
-        document, lambda keys: {"station", "stationname"} <= keys and any(key[:5] == "valid" for key in keys)
-    )
+    sheet = find_sheet(document, _is_header)
     return _batches(sheet, context) if sheet else None
+
+
+def _is_header(keys: set[str]) -> bool:
+    own = keys & {"stationname", "vis1coeff", "validutc"}
+    return "station" in keys and bool(own) and any(key.startswith("valid") for key in keys)
 
 
 def _batches(sheet: Sheet, context: Context) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from edge.nowcast.history import Floats
 from edge.nowcast.table import DOUBTED, MOST_OKTAS_WITHOUT_CEILING, UNKNOWN_CEILING, doubted_columns
 from exporter.archives.account import Account
 from exporter.archives.batches import Batch, Context, map_distinct
-from exporter.archives.cells import Cells, Heading, heading_key
+from exporter.archives.cells import Cells, Heading, encoding_problem, heading_key
 from exporter.archives.documents import Document
 from exporter.archives.options import AVAILABLE
 from exporter.archives.sheets import Sheet, find_sheet
@@ -56,7 +56,8 @@ def note_unused_columns(heading: Heading, account: Account, also_known: Iterable
                 f"the unit of {visibility!r} is not known: call it visibility_m or mor_m if it is in metres, "
                 "or else describe it in a column map, with --columns"
             )
-        account.note(f"columns that are not in the table format were left out: {', '.join(unused)[:200]}")
+        listed = ", ".join(unused)[:200] + encoding_problem(unused)
+        account.note(f"columns that are not in the table format were left out: {listed}")
 
 
 def quantities_in(cells: Cells) -> dict[str, Floats]:
@@ -98,6 +99,8 @@ def _leave_out_doubted(columns: dict[str, Floats], cells: Cells) -> None:
     kinds = {text: number for number, text in enumerate(dict.fromkeys(texts))}
     kind_of_row = map_distinct(kinds.__getitem__, texts)
     named = [doubted_columns(text) for text in kinds]
+    if strange := [text for text, names in zip(kinds, named, strict=True) if names - RANGES.keys()]:
+        cells.context.account.note(f"the column doubted should name columns, but holds {strange[0][:30]!r}")
     for name, values in columns.items():
         if numbers := [number for number, names in enumerate(named) if name in names]:
             rows = np.flatnonzero(np.isin(kind_of_row, numbers) & ~np.isnan(values))

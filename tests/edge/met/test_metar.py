@@ -187,7 +187,12 @@ def test_agrees_with_the_metar_package_wherever_that_reads_the_whole_report(data
 
 @pytest.mark.parametrize(
     ("groups", "minimum"),
-    [("3000 0700NW", (700, 315)), ("9999 1200", (1200, None)), ("1200SW 6000N", (None, None))],
+    [
+        ("3000 0700NW", (700, 315)),
+        ("9999 1200", (1200, None)),
+        ("1200SW 6000N", (None, None)),
+        ("1500 R27 RVR 0900", (None, None)),
+    ],
 )
 def test_the_minimum_and_its_direction_are_values_of_the_table(groups, minimum):
     values = decoded(f"18004KT {groups} BCFG NSC 08/07 Q1015").values()

@@ -56,3 +56,17 @@ def test_an_erroneous_value_does_not_return_through_the_quoted_report(read):
     columns = read(ghcnh(report | marks)).history.columns
     assert "dewpoint_c" in columns
     assert not columns.keys() & {"visibility_m", "trend_visibility_m", "ceiling_m"}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("layers", {"visibility_m": 12_800, "cloud_oktas": 4, "cloud_base_m": 750}),
+        ("metres", {"visibility_m": 20_000}),
+        ("vrb", {"visibility_m": 32_187, "wind_speed_ms": 1}),
+    ],
+)
+def test_real_files(read, data_dir, name, expected):
+    archive = read((data_dir / f"cases/ghcnh_{name}.psv").read_bytes())
+    assert {column: values(archive, column)[0] for column in expected} == expected
+    assert not archive.account.rejected

@@ -3,6 +3,8 @@ from datetime import UTC, datetime, timedelta
 import click
 import pytest
 from click.testing import CliRunner
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from edge.errors import UserError
 from exporter.archives.account import format_time
@@ -131,6 +133,30 @@ def test_guidance_is_ordered_and_a_run_counts_from_its_last_row(inputs):
 def test_guidance_that_is_refused(inputs, text, cause):
     with pytest.raises(UserError, match=cause):
         inputs(guidance=[text])
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(
+        [
+            ("tafs", OGIMET),
+            ("tafs", f"time,taf\n2024-01-31 17:00,{TAF}\n"),
+            ("guidance", GUIDANCE + "2024-01-30 00:00,2024-01-30 06:00,2024-01-30 09:00,90\n"),
+        ]
+    ),
+    st.integers(0, 250),
+    st.integers(0, 12),
+    st.text('09,;/ "=Z\n#', max_size=8),
+)
+def test_a_damaged_file_is_read_in_order_or_refused(inputs, sample, at, lost, noise):
+    kind, text = sample
+    at %= len(text)
+    try:
+        read = inputs(**{kind: [text[:at] + noise + text[at + lost :]]})
+    except UserError:
+        return
+    forecasts = read.taf or read.guidance
+    assert (forecasts.available_s >= forecasts.run_s).all()
 
 
 def test_guidance_is_never_read_as_observations(read):
