@@ -16,6 +16,7 @@ from exporter.archives.documents import Document
 HEADER_WITHIN_LINES = 50
 _DELIMITERS = ",;\t|"
 _CELLS_AT_ONCE = 300_000
+_STAMP_WIDTHS = (1, 3)  # a date in one cell, or in three
 
 
 class HeadRow(NamedTuple):
@@ -115,4 +116,30 @@ def find_sheet(document: Document, is_header: Callable[[set[str]], bool]) -> She
     for number, delimiter, names, keys in split_head(document):
         if is_header(keys):
             return Sheet(document, Heading(names, delimiter), number + 1)
+    return None
+
+
+def find_dated_reports(
+    document: Document, is_report: Callable[[str], object], is_its_date: Callable[[str, str], object]
+) -> tuple[Sheet, int, range] | None:
+    """A sheet with whole reports in one column, that column, and the columns of their dates."""
+    header: dict[str, list[str]] = {}
+    for number, delimiter, row, _ in split_head(document):
+        report_at = next(
+            (at for at, cell in enumerate(row) if is_report(" ".join(cell.upper().split()))), None
+        )
+        if report_at is None:
+            if len(row) >= len(header.get(delimiter, [])) and not any(cell[:1].isdigit() for cell in row):
+                header[delimiter] = row
+            continue
+        for width in _STAMP_WIDTHS:
+            for at in range(len(row) - width + 1):
+                if is_its_date(" ".join(row[at : at + width]), row[report_at]):
+                    names = header.get(delimiter, [])
+                    names = names if len(names) >= len(row) else [f"column {n + 1}" for n in range(len(row))]
+                    return (
+                        Sheet(document, Heading(names, delimiter), number),
+                        report_at,
+                        range(at, at + width),
+                    )
     return None

@@ -11,15 +11,13 @@ from edge.met.metar_time import DAY_S
 from edge.met.taf import HEADING, MAX_TAF_CHARS, Taf, decode_taf
 from exporter.archives.account import Account
 from exporter.archives.batches import Context
-from exporter.archives.cells import Heading
 from exporter.archives.dates import read_stamp
 from exporter.archives.documents import Document, documents, naming_file
 from exporter.archives.options import DateOrder, ReadOptions
-from exporter.archives.sheets import Sheet, find_sheet, split_head
+from exporter.archives.sheets import Sheet, find_dated_reports, find_sheet
 
 MAX_TAFS = 2_000_000
 _LATEST_CORRECTION_S = 6 * 3600
-_STAMP_WIDTHS = (1, 3)  # a date in one cell, or in three
 _READINGS: tuple[tuple[DateOrder, bool], ...] = (("day-first", False), ("month-first", True))
 _NEW_ENTRY = re.compile(r"\d{10}|\d+[-/.]\d+[-/.]\d|METAR |SPECI |[A-Z]{4}\d\d [A-Z]{4} \d{6}|<")
 _ONLY_FLAGS = re.compile(r"TAF(?: AMD| COR)?")
@@ -106,25 +104,10 @@ def _stated(sheet: Sheet, context: Context) -> Iterator[tuple[str, str]]:
 
 
 def _in_column(document: Document, context: Context) -> Iterator[tuple[str, str]] | None:
-    header: dict[str, list[str]] = {}
-    for number, delimiter, row, _ in split_head(document):
-        at = next((at for at, cell in enumerate(row) if HEADING.match(" ".join(cell.upper().split()))), None)
-        if at is None:
-            if len(row) >= len(header.get(delimiter, [])) and not any(cell[:1].isdigit() for cell in row):
-                header[delimiter] = row
-        elif stamp_at := _find_stamp(row, at):
-            names = header.get(delimiter, [])
-            names = names if len(names) >= len(row) else [f"column {at + 1}" for at in range(len(row))]
-            return _cells(Sheet(document, Heading(names, delimiter), number), at, stamp_at, context)
-    return None
-
-
-def _find_stamp(row: list[str], taf_at: int) -> range | None:
-    for width in _STAMP_WIDTHS:
-        for at in range(len(row) - width + 1):
-            if _decode_or_skip(" ".join(row[at : at + width]), row[taf_at], Account()):
-                return range(at, at + width)
-    return None
+    found = find_dated_reports(
+        document, HEADING.match, lambda stamp, text: _decode_or_skip(stamp, text, Account())
+    )
+    return _cells(*found, context) if found else None
 
 
 def _cells(sheet: Sheet, taf_at: int, stamp_at: range, context: Context) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.met.metar import HEADING, decode_metar
 from exporter.archives.batches import Batch, Context
-from exporter.archives.cells import Cells, Heading
+from exporter.archives.cells import Cells
 from exporter.archives.dates import read_iso_stamps
 from exporter.archives.documents import Document
 from exporter.archives.reports import (
@@ -16,33 +16,17 @@ from exporter.archives.reports import (
     report_batch,
     stamped_time_s,
 )
-from exporter.archives.sheets import Sheet, split_head
-
-_STAMP_WIDTHS = (1, 3)  # a date in one cell, or in three
+from exporter.archives.sheets import find_dated_reports
 
 
 def read(document: Document, context: Context) -> Iterator[Batch] | None:
-    header: dict[str, list[str]] = {}
-    for number, delimiter, row, _ in split_head(document):
-        at = next((at for at, cell in enumerate(row) if HEADING.match(cell.strip().upper())), None)
-        if at is None:
-            if len(row) >= len(header.get(delimiter, [])) and not any(cell[:1].isdigit() for cell in row):
-                header[delimiter] = row
-        elif stamp := _find_stamp(row, at):
-            names = header.get(delimiter, [])
-            names = names if len(names) >= len(row) else [f"column {at + 1}" for at in range(len(row))]
-            sheet = Sheet(document, Heading(names, delimiter), number)
-            return (reports_in(cells, cells.column(at), stamp) for cells in sheet.chunks(context))
-    return None
-
-
-def _find_stamp(row: list[str], report_at: int) -> range | None:
-    report = decode_metar(row[report_at])
-    for width in _STAMP_WIDTHS:
-        for at in range(len(row) - width + 1):
-            if stamped_time_s(report, " ".join(row[at : at + width])) is not None:
-                return range(at, at + width)
-    return None
+    found = find_dated_reports(
+        document, HEADING.match, lambda stamp, text: stamped_time_s(decode_metar(text), stamp) is not None
+    )
+    if found is None:
+        return None
+    sheet, report_at, stamp_at = found
+    return (reports_in(cells, cells.column(report_at), stamp_at) for cells in sheet.chunks(context))
 
 
 def reports_in(
