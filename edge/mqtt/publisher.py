@@ -186,7 +186,7 @@ class Publisher:
     def _take(self, message: MQTTMessage) -> None:
         with self._lock:
             if message.topic in self._leftovers.status_topics:
-                self._leftovers.spare_if_running(message.topic, message.payload, self._clock.now_s())
+                self._leftovers.spare_if_running(message.topic, bytes(message.payload), self._clock.now_s())
         if self._on_message:
             self._on_message(message)
 

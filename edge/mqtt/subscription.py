@@ -26,7 +26,9 @@ class Subscription(Connection):
 
     def _connected(self, client: Client) -> None:
         client.on_subscribe = self._subscribed
-        client.on_message = lambda _client, _data, got: self._on_message(got.topic, got.payload, got.retain)
+        client.on_message = lambda _client, _data, got: self._on_message(
+            got.topic, bytes(got.payload), got.retain
+        )
         client.subscribe([(topic, 0) for topic in self._topics])
 
     def _subscribed(

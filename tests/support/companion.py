@@ -22,5 +22,5 @@ def companion(command, config_path, *options, **how):
     assert "Traceback" not in process.log(), process.log()
 
 
-def peak_memory_mb(process):
+def peak_memory_mb(process: subprocess.Popen[bytes]) -> float:
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024 / 1e6

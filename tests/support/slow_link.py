@@ -31,7 +31,7 @@ class _Carry(socketserver.BaseRequestHandler):
 
 
 class SlowLink(Loopback):
-    def __init__(self, broker_port, bits_per_s=64_000):
+    def __init__(self, broker_port: int, bits_per_s: int = 64_000) -> None:
         super().__init__(_Carry)
         self.port = self.server_address[1]
         self.broker_port, self.bits_per_s = broker_port, bits_per_s

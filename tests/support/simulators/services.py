@@ -52,7 +52,7 @@ class _Http(BaseHTTPRequestHandler):
 class Webhook(Loopback):
     """`failure` is a status, a body and perhaps headers, to answer with instead."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__(_Http)
         self.failure = None
         self.requests, self.messages = [], []
@@ -63,7 +63,7 @@ class Webhook(Loopback):
 
 
 class WeatherServices(Webhook):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.metars, self.tafs, self.runs = [], [], {}
         self.now_s = time.time
@@ -126,6 +126,6 @@ class _Smtp(socketserver.StreamRequestHandler):
 
 
 class MailServer(Loopback):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__(_Smtp)
         self.messages = []
