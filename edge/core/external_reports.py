@@ -99,11 +99,16 @@ class Reports:
             raise UserError(f"a report from {station}, not {self.station}")
 
 
+def _one_line(payload: str) -> str:
+    """Bulletins come with control characters around them."""
+    return re.sub(r"[\s\x00-\x1f]+", " ", payload.upper()).strip()
+
+
 class Metars(Reports):
     def split(self, payload: str) -> list[str]:
         from edge.met.metar import HEADING
 
-        text = " ".join(payload.upper().split())
+        text = _one_line(payload)
         starts = [heading.start() for heading in HEADING.finditer(text)] or [0]
         parts = (text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True))
         return [part.partition("=")[0].strip()[:600] for part in parts if part]
@@ -142,7 +147,7 @@ class Tafs(Reports):
 
     def split(self, payload: str) -> list[str]:
         """Lines do not part them, because one TAF often takes several."""
-        parts = re.split(r"=|(?=\bTAF\b)", " ".join(payload.upper().split()))
+        parts = re.split(r"=|(?=\bTAF\b)", _one_line(payload))
         tafs = [part.strip()[:2000] for part in parts if re.search(r"\d{4}/\d{4}|\d{6}Z", part)]
         return tafs or [payload.strip()[:100]]
 
@@ -174,7 +179,12 @@ class ModelRuns(Reports):
         columns = {}
         for name, raw in msgspec.json.decode(text, type=dict[str, msgspec.Raw]).items():
             if name in RANGES:
-                values = np.array(msgspec.json.decode(raw, type=list[float | None]), np.float64)
+                try:
+                    values = np.array(
+                        msgspec.json.decode(raw, type=list[float | None], strict=False), np.float64
+                    )
+                except msgspec.ValidationError:
+                    raise UserError(f"{name} must be a list of numbers, with null for unknown") from None
                 if len(values) != len(valid_s):
                     raise UserError(f"{name} has {len(values)} values for {len(valid_s)} times")
                 lowest, highest = RANGES[name]
