@@ -1,6 +1,7 @@
 """`fogwatch-exporter hindcast`"""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,11 @@ if TYPE_CHECKING:
 )
 @click.option("--from", "from_s", type=UTC_TIME, help="The first issue time. Earlier rows serve as history.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
+@click.option(
+    "--learning/--no-learning",
+    default=None,
+    help="Whether to correct the forecasts by past outcomes, as the box does. On by default.",
+)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The CSV file to write.")
 def hindcast(
     bundle_name: str,
@@ -50,6 +56,7 @@ def hindcast(
     longitude: float | None,
     from_s: float | None,
     until_s: float | None,
+    learning: bool | None,
     out: Path,
 ) -> None:
     """Write what the box would have forecast at every observation.
@@ -73,6 +80,8 @@ def hindcast(
         archive = load_archive()
         history = archive.history
         position = hindcasts.position_for(bundle, archive, latitude, longitude, config)
+        bundle = hindcasts.unseen_bundle(bundle_name, bundle, position, partial(click.echo, err=True))
+        learn = (not config or config.model.learn) if learning is None else learning
         inputs = load_inputs(history)
         for note in hindcasts.input_notes(bundle, inputs):
             click.echo(note, err=True)
@@ -87,5 +96,5 @@ def hindcast(
         with draft.open("wb") as file:
             nowcaster = hindcasts.archive_nowcaster(bundle, history, *position, events, config)
             inputs = hindcasts.on_basis_of(nowcaster, inputs, *position)
-            written = hindcasts.write_hindcast(nowcaster, inputs, rows, file, events, leads_min)
+            written = hindcasts.write_hindcast(nowcaster, inputs, rows, file, events, leads_min, learn)
     click.echo(f"Wrote {written:,} forecasts to {out}", err=True)

@@ -48,6 +48,11 @@ if TYPE_CHECKING:
 @click.option("--watch-fraction", type=float, help="As in site.toml's [alert] table.")
 @click.option("--warning-fraction", type=float, help="As in site.toml's [alert] table.")
 @click.option("--hold-min", type=int, help="As in site.toml's [alert] table.")
+@click.option(
+    "--learning/--no-learning",
+    default=None,
+    help="Whether to correct the forecasts by past outcomes, as the box does. On by default.",
+)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML report to write.")
 @click.option(
     "--json",
@@ -66,6 +71,7 @@ def verify(
     longitude: float | None,
     from_s: float | None,
     until_s: float | None,
+    learning: bool | None,
     out: Path,
     json_out: Path | None,
     **alert_options: Any,
@@ -97,6 +103,11 @@ def verify(
         hindcast_table.rows_between(archive.history, from_s, until_s)
         history = archive.history.between(None, until_s)
         settings, notes = observable_alerts(settings, history)
+        bundles = [
+            hindcast_table.unseen_bundle(name, bundle, position, notes.append)
+            for name, bundle in zip(names, bundles, strict=True)
+        ]
+        learn = (not config or config.model.learn) if learning is None else learning
         inputs = load_inputs(history)
         notes += hindcast_table.input_notes(bundles[0], inputs)
         if from_s is None:
@@ -110,7 +121,7 @@ def verify(
             other = hindcast_table.archive_nowcaster(
                 bundles[1], inputs.site, *position, nowcaster.events, config, nowcaster.basis
             )
-        hindcast = verification.run_hindcast(nowcaster, inputs, position[1], from_s)
+        hindcast = verification.run_hindcast(nowcaster, inputs, position[1], from_s, learn)
         limits = config.operations if config else None
         alerts = [AlertHindcast(hindcast, alert, name, limits) for name, alert in settings.items()]
         site = archive.station or archive_paths()[0].name

@@ -44,6 +44,7 @@ class Hindcast:
     basis: Basis
     longitude: float
     taf: Guidance | None = None
+    learned: bool = False  # the forecasts were corrected by past outcomes
 
     @property
     def period(self) -> slice:

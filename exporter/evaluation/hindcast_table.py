@@ -1,6 +1,6 @@
 """What the box would have said at every observation of an archive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,7 @@ from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.inputs import ModelInputs, station_key
+from edge.nowcast.learning.learner import Learner
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.nowcaster import Nowcaster
@@ -23,6 +24,7 @@ from exporter.archives.reading import Archive
 from exporter.dataset.cases import Rows
 from exporter.dataset.resolution import basis_of, on_one_basis
 from exporter.parallel import in_order
+from exporter.training.pretrained import unseen_starter_path
 from exporter.training.summary import date_of
 
 INPUT_WORDS = {"neighbours": "neighbouring stations", "taf": "the TAF", "guidance": "a weather model"}
@@ -37,6 +39,17 @@ def bundle_path(name: str) -> Path:
 def open_bundle(name: str) -> Bundle:
     """A file, or the word `starter`."""
     return load_bundle(bundle_path(name))
+
+
+def unseen_bundle(
+    name: str, bundle: Bundle, position: tuple[float, float], tell: Callable[[str], None]
+) -> Bundle:
+    """For the word `starter`, the edition that has seen nothing near the position. Any other stays."""
+    path = (unseen_starter_path(*position) if name == "starter" else None) or STARTER_PATH
+    if path == STARTER_PATH:
+        return bundle
+    tell("The starter has seen this region, so an edition that has seen nothing within 100 km is used.")
+    return load_bundle(path)
 
 
 def position_for(
@@ -112,6 +125,18 @@ def input_notes(bundle: Bundle, inputs: ModelInputs) -> list[str]:
     return notes
 
 
+def forecast_batches(
+    nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows, learn: bool
+) -> Iterator[Predictions]:
+    """In time order. With `learn` they are corrected by past outcomes, as on a box installed at the start."""
+    parts, learner = batches(rows, _BATCH_ROWS), Learner()
+    forecasts = in_order(lambda batch: nowcaster.predict(inputs, batch), parts)
+    for batch, said in zip(
+        parts, tqdm(forecasts, "Forecasting", len(parts), leave=False, disable=None), strict=True
+    ):
+        yield learner.correct(nowcaster, inputs.site, batch, said) if learn else said
+
+
 def write_hindcast(
     nowcaster: Nowcaster,
     inputs: ModelInputs,
@@ -119,6 +144,7 @@ def write_hindcast(
     file: BinaryIO,
     events: Sequence[str] = (),
     leads_min: Sequence[int] = (),
+    learn: bool = True,
 ) -> int:
     """Write CSV, of all events and leads unless some are named, and return the number of forecasts.
 
@@ -129,11 +155,9 @@ def write_hindcast(
         [not leads_min or lead_min in leads_min for lead_min in nowcaster.leads_min],
     )
     file.write(b"issue_time,event,lead_min,probability,predicted\n")
-    parts = batches(rows, _BATCH_ROWS)
     written = 0
-    texts = in_order(lambda batch: _as_csv(nowcaster.predict(inputs, batch), wanted), parts)
-    for text in tqdm(texts, "Hindcast", len(parts), leave=False, disable=None):
-        file.write(text)
+    for predictions in forecast_batches(nowcaster, inputs, rows, learn):
+        file.write(text := _as_csv(predictions, wanted))
         written += text.count(b"\n")
     return written
 

@@ -97,7 +97,7 @@ def score_target(
         cases=len(pairs),
         events=int(pairs.observed.sum()),
         event_days=len(np.unique(hindcast.day[pairs.rows[pairs.observed]])),
-        threshold=float(hindcast.predictions.thresholds[target]),
+        threshold=float(np.median(hindcast.predictions.thresholds[..., *target])),
         gated_cases=int(gated.sum()),
         gated_events=int((gated & pairs.observed).sum()),
         scores=scores,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +12,6 @@ from edge.errors import UserError
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.inputs import InputGroup, ModelInputs
-from edge.nowcast.model.batches import batches
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.nowcaster import Nowcaster
@@ -22,16 +20,15 @@ from exporter.dataset.scoring import DAY_S
 from exporter.evaluation import JSON_NAMES
 from exporter.evaluation.bootstrap import DayBootstrap
 from exporter.evaluation.hindcast import Hindcast
+from exporter.evaluation.hindcast_table import forecast_batches
 from exporter.evaluation.target_scores import TargetScores, score_target
 from exporter.evaluation.verification.alerts import AlertHindcast, AlertScores
 from exporter.evaluation.verification.clearing import ClearingScores, score_clearing
 from exporter.evaluation.verification.differences import Difference, score_difference
 from exporter.evaluation.verification.importance import Importance, measure_importance
 from exporter.evaluation.verification.ranges import RangeScores, score_ranges
-from exporter.parallel import in_parallel
 
 LEAST_EVENT_DAYS = 5  # with fewer, a target's scores are mostly chance
-_BATCH_ROWS = 2048
 
 
 class Training(Struct, frozen=True):
@@ -92,6 +89,7 @@ class Verification(Struct, frozen=True, kw_only=True, rename=JSON_NAMES):
     inputs: dict[str, Difference]  # what each group of inputs adds to the others, and `all` to the site alone
     against: OtherModel | None
     notes: list[str]
+    learning: bool  # whether the forecasts were corrected by past outcomes, as on the box
 
 
 def first_unseen_s(
@@ -105,7 +103,7 @@ def first_unseen_s(
 
 
 def run_hindcast(
-    nowcaster: Nowcaster, inputs: ModelInputs, longitude: float, from_s: float | None
+    nowcaster: Nowcaster, inputs: ModelInputs, longitude: float, from_s: float | None, learn: bool = True
 ) -> Hindcast:
     """Forecast from every observation of the visibility since `from_s`."""
     archive = inputs.site
@@ -115,8 +113,10 @@ def run_hindcast(
         raise UserError(
             "the period has no visibility observations to verify against: check --from and --until"
         )
-    predictions = _predict(nowcaster, inputs, known[start:])
-    hindcast = Hindcast(archive.rows(known), start, predictions, nowcaster.basis, longitude, inputs.taf)
+    predictions = _predict(nowcaster, inputs, known[start:], learn)
+    hindcast = Hindcast(
+        archive.rows(known), start, predictions, nowcaster.basis, longitude, inputs.taf, learn
+    )
     if not hindcast.later_rows:
         raise UserError(
             f"observations {hindcast.cadence_s / 60:g} min apart are never one of the bundle's leads apart "
@@ -125,15 +125,8 @@ def run_hindcast(
     return hindcast
 
 
-def _predict(nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows) -> Predictions:
-    parts = in_parallel(
-        lambda batch: nowcaster.predict(inputs, batch),
-        batches(rows, _BATCH_ROWS),
-        "Forecasting",
-    )
-    by_row = ("time_s", "probability", "predicted", "decided_by", "quantiles_m")
-    joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in by_row}
-    return replace(parts[0], **joined)
+def _predict(nowcaster: Nowcaster, inputs: ModelInputs, rows: Rows, learn: bool) -> Predictions:
+    return Predictions.join(list(forecast_batches(nowcaster, inputs, rows, learn)))
 
 
 def verify_hindcast(
@@ -162,7 +155,7 @@ def verify_hindcast(
 
     def rerun(model: Nowcaster, given: ModelInputs) -> Hindcast:
         rows = np.searchsorted(inputs.site.time_s, hindcast.time_s)
-        return replace(hindcast, predictions=_predict(model, given, rows))
+        return replace(hindcast, predictions=_predict(model, given, rows, hindcast.learned))
 
     gains = {
         name: score_difference(hindcast, rerun(nowcaster, inputs.only(kept)), keys, bootstrap)
@@ -208,6 +201,7 @@ def verify_hindcast(
         inputs={name: gain for name, gain in gains.items() if gain},
         against=against,
         notes=notes,
+        learning=hindcast.learned,
     )
 
 
