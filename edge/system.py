@@ -4,10 +4,13 @@ import contextlib
 import ctypes
 import os
 import socket
+import sys
 import time
+from pathlib import Path
 
 _TIME_ERROR = 5
-_STEP_S = 2.0  # NTP slews anything much smaller
+_STEADY_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+STEP_S = 2.0  # NTP slews anything much smaller
 
 
 def clock_synchronised() -> bool:
@@ -18,21 +21,39 @@ def clock_synchronised() -> bool:
     return ctypes.CDLL(None).adjtimex(read_only_query) not in (-1, _TIME_ERROR)
 
 
+def software_version() -> str:
+    """From the name of the installed metadata, since importlib.metadata would cost the service 3 MB."""
+    found = (path for entry in sys.path for path in Path(entry).glob("fogwatch-*.dist-info"))
+    return next((path.stem.removeprefix("fogwatch-") for path in found), "unknown")
+
+
+def boot_id() -> str:
+    """The same until the machine is started again; empty where the system does not tell."""
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except OSError:
+        return ""
+
+
+def boot_time_s() -> float:
+    """When the machine was started, by the system clock as it is set now."""
+    return time.time() - time.clock_gettime(_STEADY_CLOCK)
+
+
 class StepDetector:
     """Notices the system clock being set, against the time since boot, which cannot be."""
 
     def __init__(self) -> None:
-        self._steady = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
-        self._offset_s = time.time() - time.clock_gettime(self._steady)
+        self._offset_s = boot_time_s()
 
     def step_s(self) -> float:
         """The step since the last call, or zero."""
-        before_s = time.clock_gettime(self._steady)
+        before_s = time.clock_gettime(_STEADY_CLOCK)
         offset_s = time.time() - before_s
-        if time.clock_gettime(self._steady) - before_s > _STEP_S / 2:  # interrupted between the readings
+        if time.clock_gettime(_STEADY_CLOCK) - before_s > STEP_S / 2:  # interrupted between the readings
             return 0
         step_s, self._offset_s = offset_s - self._offset_s, offset_s
-        return step_s if abs(step_s) >= _STEP_S else 0
+        return step_s if abs(step_s) >= STEP_S else 0
 
 
 def notify(message: str) -> None:

@@ -25,7 +25,7 @@ from edge.errors import UserError
 def record(config_path: Path, out: Path, minutes: float | None) -> None:
     """Save what the configured serial ports send. Stop the service first: it holds them."""
     from edge.config.loading import load_config
-    from edge.recording.files import open_recording
+    from edge.recording.files import NewRecording
     from edge.recording.recorder import Recorder
 
     config = load_config(config_path)
@@ -35,7 +35,7 @@ def record(config_path: Path, out: Path, minutes: float | None) -> None:
         raise FileExistsError(f"{out} exists: choose another name, or remove it")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    with open_recording(out, "xb") as file:
+    with NewRecording(out) as file:
         recorder = Recorder(config.lines, file, tell=lambda text: click.echo(text, err=True))
         recorder.run(60 * (minutes or math.inf))
     for line in recorder.summary():

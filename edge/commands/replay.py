@@ -4,27 +4,48 @@ from pathlib import Path
 
 import click
 
-from edge.commands.options import EXISTING_FILE, config_option
+from edge.commands.options import EXISTING_FILE
 
 
 @click.command()
 @click.argument("recordings", metavar="RECORDING...", nargs=-1, required=True, type=EXISTING_FILE)
-@config_option
-def replay(recordings: tuple[Path, ...], config_path: Path) -> None:
+@click.option(
+    "--config",
+    "config_path",
+    type=EXISTING_FILE,
+    help="The site's configuration, site.toml. The service's own input log does not need it.",
+)
+@click.option("--current", is_flag=True, help="Use --config and its model instead of the logged ones.")
+@click.option("--bundle", type=EXISTING_FILE, help="Use this model instead of any other.")
+def replay(
+    recordings: tuple[Path, ...], config_path: Path | None, current: bool, bundle: Path | None
+) -> None:
     """Print what the box would have published, one JSON line for each message.
 
-    It touches no port, store or broker. To publish a recording, use `play` with `run`, or `demo --recording`.
+    The service's input log is replayed with the configuration and the model that were in use, and the result
+    is compared with what was issued. Nothing is written, and no port or broker is used. To publish a
+    recording, use `play` with `run`, or `demo --recording`.
     """
     import msgspec
 
     from edge.config.loading import load_config
     from edge.core.payloads import topic_prefix
-    from edge.recording.files import read_recording
-    from edge.recording.replay import replay_messages
+    from edge.recording.files import read_log
+    from edge.recording.replay import Replay
+    from edge.recording.setups import Setups
+    from edge.storage.record import RECORD_DIRECTORY, Record
 
-    config = load_config(config_path)
-    prefix, encode = topic_prefix(config.site.id), msgspec.json.encode
-    inputs = itertools.chain.from_iterable(map(read_recording, recordings))
+    if current and not config_path:
+        raise click.UsageError("--current needs --config")
+    config = load_config(config_path) if config_path else None
+    directories = [recordings[0].resolve().parent.parent, *([config.storage.directory] if config else [])]
+    setups = Setups(config, not current, bundle, directories, config_path)
+    replaying, encode = Replay(setups), msgspec.json.encode
     with open(sys.stdout.fileno(), "wb", buffering=2**16, closefd=False) as output:
-        for topic, payload in replay_messages(config, inputs):
-            output.write(encode({"topic": prefix + topic, "payload": payload}) + b"\n")
+        for topic, payload in replaying.messages(itertools.chain.from_iterable(map(read_log, recordings))):
+            output.write(
+                encode({"topic": topic_prefix(setups.config.site.id) + topic, "payload": payload}) + b"\n"
+            )
+    if setups.is_log:
+        directory = next((path for path in directories if (path / RECORD_DIRECTORY).is_dir()), directories[0])
+        click.echo("\n".join(replaying.comparison.verdict(Record(directory))), err=True)

@@ -12,9 +12,12 @@ from pathlib import Path
 
 from edge.clock import utc
 from edge.config.tables import Config
+from edge.core.model import objections
 from edge.doctor.findings import Finding
 from edge.service.model_watcher import runtime_problem
+from edge.storage.backup import named_files
 from edge.storage.model_loading import load_model
+from edge.storage.salvage import DAMAGED_PATTERN
 from edge.storage.store import STORE_NAME, NewerStoreError, Store
 from edge.system import clock_synchronised
 
@@ -48,17 +51,17 @@ def check_storage(config: Config, user: str) -> Iterator[Finding]:
     elif problem := _history_problem(directory / STORE_NAME):
         yield Finding("fault", "storage", problem)
     elif free_mb < _LEAST_FREE_MB:
-        remedy = "free some space, or lower input_log_mb"
+        remedy = "free some space, or lower record_mb or input_log_mb"
         yield Finding("fault", "storage", f"only {free_mb} MB free in {directory}: {remedy}")
     else:
         yield Finding("ok", "storage", f"{free_mb:,} MB free in {directory}")
-    for damaged in sorted(directory.glob("damaged-*.sqlite3")):
+    for damaged in sorted(directory.glob(DAMAGED_PATTERN)):
         remedy = "move it off the box, and suspect the card"
         yield Finding("warning", "storage", f"{damaged} was set aside as damaged: {remedy}")
 
 
 def _locked_files(directory: Path) -> Iterator[Path]:
-    for pattern in (f"{STORE_NAME}*", "inputs", "camera", "camera/*"):
+    for pattern in (f"{STORE_NAME}*", "inputs", "camera", "camera/*", "record", "record/*"):
         for path in directory.glob(pattern):
             if not os.access(path, os.R_OK | os.W_OK) and path.exists():
                 yield path
@@ -67,12 +70,15 @@ def _locked_files(directory: Path) -> Iterator[Path]:
 def _history_problem(path: Path) -> str | None:
     try:
         if path.exists():
+            if not path.stat().st_size:
+                raise sqlite3.DatabaseError("the file is empty")
             with closing(Store(path, read_only=True)) as store:
-                store.last_day(time.time())
+                if damage := store.damage():
+                    raise sqlite3.DatabaseError(damage)
     except NewerStoreError as error:
         return str(error)
     except sqlite3.Error as error:
-        return f"cannot read {path} ({error}): restart the service, which sets a damaged history aside"
+        return f"cannot read {path} ({error}): restart the service, which keeps all that can be read"
     return None
 
 
@@ -80,18 +86,20 @@ def check_model(config: Config) -> Finding:
     if problem := runtime_problem():
         return Finding("fault", "model", problem)
     try:
-        name = load_model(config).health.name
+        model = load_model(config)
     except ValueError as error:
         return Finding("fault", "model", str(error))
-    return Finding("ok", "model", f"{name} passes its self-check")
+    if model.nowcaster and (found := objections(config, model.nowcaster)):
+        return Finding("warning", "model", "; ".join(found))
+    return Finding("ok", "model", f"{model.health.name} passes its self-check")
 
 
 def check_secrets(config: Config) -> Iterator[Finding]:
-    logins = [config.camera.login, *config.camera.login_for.values()] if config.camera else []
-    key = config.mqtt.key_file or config.mqtt.certificate_file
-    for path in dict.fromkeys([config.mqtt.password_file, key, *(login.password_file for login in logins)]):
+    for path in named_files(config).secret:
+        if path == config.mqtt.certificate_file and config.mqtt.key_file:
+            continue
         with suppress(OSError):  # the part that needs the file reports that
-            if path and _open_to_all(path):
+            if _open_to_all(path):
                 text = f"every user can read {path}: give it the service's group, and `chmod 640` it"
                 yield Finding("warning", "configuration", text)
 

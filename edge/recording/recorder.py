@@ -6,10 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import IO
 
 from edge.clock import epoch_s, utc
 from edge.core.inputs import LinkChanged, SerialData, Started, encode_input
+from edge.recording.files import NewRecording
 from firmware_io.readings import Reading
 from firmware_io.serial.line import Line
 from firmware_io.serial.link import SerialLink
@@ -18,7 +18,7 @@ from firmware_io.serial.settings import SensorSettings
 
 class Recorder:
     def __init__(
-        self, lines: Mapping[str, Sequence[SensorSettings]], file: IO[bytes], tell: Callable[[str], None]
+        self, lines: Mapping[str, Sequence[SensorSettings]], file: NewRecording, tell: Callable[[str], None]
     ) -> None:
         self._file = file
         self._tell = tell
@@ -41,14 +41,13 @@ class Recorder:
                 link.start()
             while (left_s := until_s - time.monotonic()) > 0:
                 with contextlib.suppress(queue.Empty):
-                    self._save(self._inputs.get(timeout=min(left_s, 1)))
+                    self._save([self._inputs.get(timeout=min(left_s, 1))])
         except KeyboardInterrupt:
             pass
         finally:
             for link in self._links:
                 link.stop()
-        while not self._inputs.empty():
-            self._save(self._inputs.get())
+        self._save([])
 
     def summary(self) -> list[str]:
         return [
@@ -62,9 +61,14 @@ class Recorder:
     def _on_state(self, name: str, problem: str | None) -> None:
         self._inputs.put(LinkChanged(utc(time.time()), name, problem))
 
-    def _save(self, item: SerialData | LinkChanged) -> None:
-        self._file.write(encode_input(item))
-        self._file.flush()
+    def _save(self, items: list[SerialData | LinkChanged]) -> None:
+        """These, and all that wait."""
+        items += [self._inputs.get() for _ in range(self._inputs.qsize())]
+        self._file.write(b"".join(map(encode_input, items)))
+        for item in items:
+            self._count(item)
+
+    def _count(self, item: SerialData | LinkChanged) -> None:
         decoder = self._decoders[item.sensor]
         if isinstance(item, LinkChanged):
             decoder.reset()

@@ -5,28 +5,34 @@ import queue
 import signal
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from edge import system
-from edge.clock import Clock, utc
+from edge.clock import Clock, epoch_s, utc
 from edge.config.loading import load_config
-from edge.config.tables import ConfigError
+from edge.config.removals import removed
+from edge.config.tables import Config, ConfigError
 from edge.core import inputs
 from edge.core.core import Core, Output
-from edge.core.history_buffer import pack_history
 from edge.core.model import LoadedModel
-from edge.core.payloads import Message, Observation
+from edge.core.payloads import Message, Observation, Status
 from edge.mqtt.home_assistant import discovery_messages
 from edge.mqtt.publisher import Publisher
+from edge.service.change_log import ChangeLog
 from edge.service.input_threads import InputThreads, Item, Request
 from edge.service.journal import Journal
-from edge.storage.writer import StorageWriter
+from edge.storage.copies import BUNDLE, CONFIGURATION, identity
+from edge.storage.input_log import Setup
+from edge.storage.writer import StorageWriter, started_from
+from edge.system import software_version
 
 _LONGEST_WAIT_S = 5
 _PUBLISHER_HUNG_S = 60
+_MOST_MISSED = 10_000  # changes that are delivered late after a start
 _SAVE_SKILL_EVERY_S = 3600
 
 log = logging.getLogger("fogwatch")
@@ -39,26 +45,30 @@ def serve(config_path: Path, clock: Clock) -> None:
     for number in requests:
         signal.signal(number, lambda number, _frame: inbox.put(requests[number]))
     daemon = Daemon(config_path, clock, inbox)
+    daemon.writer.claim()
     daemon.start()
     try:
         while daemon.work() == "reload":
             system.notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
                 successor = Daemon(config_path, clock, inbox)
+                successor.writer.claim(daemon.writer)
             except (ValueError, OSError) as mistake:
                 daemon.input_threads.report("configuration", f"not reloaded, so the old one stays: {mistake}")
                 system.notify("READY=1")
                 continue
             daemon.finish()
-            daemon.stop(going_offline=not successor.takes_over_topics_of(daemon))
+            daemon.stop(successor)
             successor.writer.inherit(daemon.writer)
-            daemon = successor
-            daemon.start()
+            predecessor, daemon = daemon, successor
+            daemon.start(predecessor)
+            del predecessor
             log.info("reloaded %s", config_path)
         daemon.finish()
     finally:
         system.notify("STOPPING=1")
-        daemon.stop(going_offline=True)
+        daemon.stop()
+        daemon.writer.tell_of_loss()
 
 
 class Daemon:
@@ -66,6 +76,7 @@ class Daemon:
 
     def __init__(self, config_path: Path, clock: Clock, inbox: "queue.SimpleQueue[Item]") -> None:
         self._config = config = load_config(config_path)
+        self._config_text = config_path.read_bytes()
         if not config.source_names and not (config.camera and config.camera.can_sweep):
             raise ConfigError(f"{config_path}: there is nothing to watch; add a [[sensor]]")
         self._clock = clock
@@ -73,26 +84,36 @@ class Daemon:
         self._steps = system.StepDetector()
         self._journal = Journal()
         self.input_threads = input_threads = InputThreads(config, clock, inbox)
-        self.writer = StorageWriter(config.storage, clock.simulated, input_threads.report_storage)
-        topics = {feed.topic for feed in config.feed}
+        self.writer = StorageWriter(
+            config.storage,
+            clock.simulated,
+            input_threads.report_storage,
+            _main_sensors(config),
+            len(config.camera.view) if config.camera else 0,
+        )
+        topics = {*(feed.topic for feed in config.feed), *input_threads.external.topics}
         self._publisher = Publisher(
             config, clock, partial(input_threads.report, "broker"), input_threads.feed_received, topics
         )
+        self._changes = ChangeLog(self.writer.record, self._publisher.send_change)
 
-    def takes_over_topics_of(self, other: "Daemon") -> bool:
-        return (self._config.site.id, self._config.mqtt) == (other._config.site.id, other._config.mqtt)
-
-    def start(self) -> None:
-        now_s = self._clock.now_s()
-        history, state = self.writer.restore(now_s)
-        started = inputs.Started(
-            time=utc(now_s),
-            clock_trusted=self.input_threads.clock_trusted,
-            history=pack_history(history),
-            weather=[] if history.weather is None else history.weather.tolist(),
-            state=state,
-        )
-        self.writer.log_input(started)
+    def start(self, predecessor: "Daemon | None" = None) -> None:
+        now_s, trusted = self._clock.now_s(), self.input_threads.clock_trusted
+        history, state = self.writer.restore(now_s, trusted)
+        started = started_from(now_s, trusted, history, state)
+        self._publisher.restore(state)
+        with suppress(OSError):
+            for change in self.writer.record.reader.changes_after(
+                self._publisher.delivered_change, _MOST_MISSED
+            ):
+                self._publisher.send_change(change)
+        if predecessor:
+            self._changes.number = predecessor._changes.number
+            if removals := removed(predecessor._config, self._config):
+                self.input_threads.report("configuration", f"{removals}; if you meant it, reload once more")
+        else:
+            self._changes.resume(now_s, self._publisher.delivered_change)
+        self._note_start(started, predecessor)
         self._core = Core(self._config, started, self._clock)
         self._deliver(self._core.announce())
         if self._config.mqtt.home_assistant:
@@ -114,10 +135,16 @@ class Daemon:
             elif isinstance(item, str):
                 self._inbox.put(item)
 
-    def stop(self, going_offline: bool) -> None:
+    def stop(self, successor: "Daemon | None" = None) -> None:
         self.input_threads.stop()
-        self._publisher.stop(going_offline)
-        self.writer.save(None, self._core.state(with_skill=True), self.input_threads.clock_trusted)
+        if successor is None:
+            now = utc(self._clock.now_s())
+            offline = Status(state="offline", time=now, expires=now, simulated=self._clock.simulated)
+            self.writer.record.add_message(Message("status", offline))
+            self._changes.note(now, "service", "", "stopped")
+        ours = self._config.site.id, self._config.mqtt
+        self._publisher.stop(not successor or ours != (successor._config.site.id, successor._config.mqtt))
+        self.writer.save(None, self._state(with_skill=True))
         self.writer.stop()
 
     def work(self) -> Request:
@@ -135,9 +162,9 @@ class Daemon:
             elif isinstance(item, inputs.Input):
                 self._handle(item)
             elif isinstance(item, Message):
-                self._publisher.publish(item)
+                self._deliver([item])
             elif isinstance(item, LoadedModel):
-                self._deliver(core.use(item))
+                self._use(item)
             elif item is None:
                 self._deliver(core.advance(clock.now_s()))
             else:
@@ -149,20 +176,71 @@ class Daemon:
     def _waiting(self) -> list[Item]:
         return [self._inbox.get() for _ in range(self._inbox.qsize())]
 
+    def _note_start(self, started: inputs.Started, predecessor: "Daemon | None") -> None:
+        self._setup = setup = Setup(started.time, software_version(), identity(self._config_text))
+        self.writer.record.add_copy(self._config_text, CONFIGURATION)
+        self.writer.inputs.add(setup)
+        self.writer.inputs.add(started)
+        how = "reloaded" if predecessor else "started"
+        self._changes.note(
+            setup.time, "service", "", how, f"Fogwatch {setup.software}", {"software": setup.software}
+        )
+        self._changes.note(setup.time, "configuration", "", setup.configuration)
+
+    def _use(self, model: LoadedModel) -> None:
+        now_s, health = self._clock.now_s(), model.health
+        self._deliver(self._core.advance(now_s))
+        bundle = model.nowcaster.bundle if model.nowcaster else None
+        before, self._setup = (
+            self._setup,
+            msgspec.structs.replace(
+                self._setup,
+                time=utc(now_s),
+                bundle=bundle.id if bundle else None,
+                model_state=health.state,
+                model_name=health.name,
+                model_problem=health.problem,
+            ),
+        )
+        self.writer.inputs.add(self._setup)
+        if bundle and bundle.id != before.bundle:
+            self.writer.record.add_copy(bundle.content, BUNDLE)
+        if health.name != before.model_name:
+            self._changes.note(
+                utc(now_s), "model", "", health.name or "none", details={"bundle": self._setup.bundle}
+            )
+        self._deliver(self._core.use(model))
+
     def _handle(self, item: inputs.Input) -> None:
+        if isinstance(item, inputs.ClockChanged):
+            self._deliver(self._core.advance(epoch_s(item.time) - item.step_s))  # still on the old clock
+            self.writer.clock_changed(item.step_s, item.trusted)
+            if step_s := round(item.step_s, 1):
+                self._changes.note(
+                    item.time, "clock", "", "stepped", f"by {step_s:+.0f} s", {"step_s": step_s}
+                )
+        elif isinstance(item, inputs.Maintenance):
+            self._changes.maintenance(item, item.sensor in self._config.source_names)
         self._deliver(self._core.handle(item))
-        self.writer.log_input(item)
+        self.writer.inputs.add(item)
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
             if isinstance(output, Message):
                 self._publisher.publish(output)
+                self.writer.record.add_message(output)
+                self._changes.read(output)
                 self._journal.read(output.payload)
                 if isinstance(output.payload, Observation):
                     self.input_threads.observed(output.payload)
             else:
-                state = self._core.state(with_skill=output.time_s % _SAVE_SKILL_EVERY_S == 0)
-                self.writer.save(output, state, self.input_threads.clock_trusted)
+                self.writer.save(output, self._state(with_skill=output.time_s % _SAVE_SKILL_EVERY_S == 0))
+        if kinds := self._changes.unsaved_kinds:
+            self.writer.save_changes(self._state(with_skill=False), urgent="alert" in kinds)
+            kinds.clear()
+
+    def _state(self, with_skill: bool) -> dict[str, bytes]:
+        return self._core.state(with_skill) | self._publisher.state()
 
     def _follow_step(self, step_s: float, taken: Item | None) -> None:
         """What is in the queue may bear the time from either side of the step, so it is stamped anew."""
@@ -172,7 +250,6 @@ class Daemon:
                 msgspec.structs.replace(item, time=now) if isinstance(item, inputs.Input) else item
             )
         self._handle(inputs.ClockChanged(now, step_s, self.input_threads.clock_trusted))
-        self.writer.clock_stepped(step_s)
 
     def _check_threads(self) -> None:
         """A restart by systemd is the cure for a thread that has died or hung."""
@@ -184,3 +261,10 @@ class Daemon:
             raise OSError("a thread of the service has died; exiting, to be started afresh")
         if time.monotonic() - self._publisher.heartbeat_s < _PUBLISHER_HUNG_S:
             system.notify("WATCHDOG=1")
+
+
+def _main_sensors(config: Config) -> set[str]:
+    """The names under which the main visibility sensor's data arrives. A shared port has its first one's."""
+    main = config.visibility_sensor
+    ports = {name for name, sensors in config.lines.items() if any(sensor.name == main for sensor in sensors)}
+    return ports | {main or ""}

@@ -10,6 +10,8 @@ from urllib.parse import quote
 
 from paho.mqtt.client import MQTTMessage
 
+from camera.aggregate import summarise
+from camera.results import unknown_direction
 from edge import system
 from edge.clock import Clock, utc
 from edge.config.tables import Config
@@ -18,8 +20,9 @@ from edge.core.feeds import MAX_PAYLOAD_BYTES
 from edge.core.lifetimes import sweep_lifetime_s
 from edge.core.model import LoadedModel
 from edge.core.payloads import Message, Observation, Picture
+from edge.mqtt.external import ExternalTopics
 from edge.service.model_watcher import ModelWatcher
-from edge.storage.maintenance import MaintenancePeriod, read_maintenance
+from edge.storage.maintenance import CAMERA, MaintenancePeriod, read_maintenance
 from edge.storage.record import data_directory
 from firmware_io.serial.link import SerialLink
 
@@ -40,6 +43,9 @@ class InputThreads:
         self.clock_trusted = self._trusts_clock()
         self._stopping = threading.Event()
         self._maintenance: dict[str, MaintenancePeriod] = {}
+        self._camera_in_maintenance = False
+        self._sweep_now = threading.Event()
+        self.external = ExternalTopics(config, clock.speed)
         self._problems: dict[str, str | None] = {}
         self._free_mb: int | None = None
         self._links = [
@@ -55,15 +61,17 @@ class InputThreads:
 
             site, directory = config.site, data_directory(config.storage, clock.simulated)
             self._camera = CameraSupervisor(config.camera, site.latitude, site.longitude, directory)
-            self._workers.append(threading.Thread(target=self._sweep, name="sweep", daemon=True))
+            self._workers.append(threading.Thread(target=self._sweep_regularly, name="sweep", daemon=True))
 
     def start(self) -> None:
         self._poll_maintenance()  # before the first frame
+        self._sweep_now.clear()
         for worker in self._workers:
             worker.start()
 
     def stop(self) -> None:
         self._stopping.set()
+        self._sweep_now.set()
         for link in self._links:
             link.stop()
         if self._camera:
@@ -75,7 +83,11 @@ class InputThreads:
     def observed(self, observation: Observation) -> None:
         """The camera learns its references only while the sensor, too, finds the air clear."""
         now_m, mean_m = observation.mor_1min_m, observation.mor_10min_m
-        self._sensor_mor_m = None if now_m is None or mean_m is None else min(now_m, mean_m)
+        doubted = any(
+            doubt.sensor == observation.sensor and doubt.quantity == "mor_1min_m"
+            for doubt in observation.doubted
+        )
+        self._sensor_mor_m = None if doubted or now_m is None or mean_m is None else min(now_m, mean_m)
 
     def report(self, part: str, problem: str | None) -> None:
         if problem != self._problems.get(part) and not self._stopping.is_set():
@@ -94,6 +106,8 @@ class InputThreads:
         payload = (
             message.payload.decode(errors="replace") if len(message.payload) <= MAX_PAYLOAD_BYTES else ""
         )
+        if admitted := self.external.admit(message.topic, bytes(message.payload)):
+            self._inbox.put(inputs.ExternalMessage(self._now(), *admitted))
         for feed in self._config.feed:
             if feed.topic == message.topic:
                 self._inbox.put(inputs.FeedMessage(self._now(), feed.name, payload, bool(message.retain)))
@@ -127,15 +141,46 @@ class InputThreads:
         for sensor, period in read_maintenance(self._config).items():
             known, self._maintenance[sensor] = self._maintenance.get(sensor), period
             if period != known and (known or period.left_s()):
-                self._inbox.put(inputs.Maintenance(self._now(), sensor, period.left_s()))
+                left_s = period.left_s()
+                self._inbox.put(inputs.Maintenance(self._now(), sensor, left_s, period.by, period.reason))
+                if self._is_camera(sensor):
+                    self._set_camera_maintenance(bool(left_s))
+            elif self._is_camera(sensor) and self._camera_in_maintenance and not period.left_s():
+                self._inbox.put(inputs.Maintenance(self._now(), sensor, 0))
+                self._set_camera_maintenance(False)
 
-    def _sweep(self) -> None:
-        assert self._camera and self._config.camera
+    def _is_camera(self, name: str) -> bool:
+        return name == CAMERA and name not in self._config.source_names
+
+    def _set_camera_maintenance(self, wanted: bool) -> None:
+        self._camera_in_maintenance = wanted
+        if wanted:
+            self._report_camera_maintenance()
+        self._sweep_now.set()
+
+    def _report_camera_maintenance(self) -> None:
+        assert self._config.camera
+        views = [
+            unknown_direction(view, "maintenance: the camera is not used")
+            for view in self._config.camera.view
+        ]
+        self._inbox.put(inputs.SweepCompleted(self._now(), summarise(views, None), "in maintenance"))
+
+    def _sweep_regularly(self) -> None:
+        assert self._config.camera
         while not self._stopping.is_set():
             next_s = time.monotonic() + self._clock.real_s(self._config.camera.interval_s)
-            outcome = self._camera.sweep(self._clock.now_s(), self._sensor_mor_m, self.clock_trusted)
-            if self._stopping.is_set():
-                return
+            if self._camera_in_maintenance:
+                self._report_camera_maintenance()
+            else:
+                self._sweep()
+            self._sweep_now.wait(max(next_s - time.monotonic(), _LEAST_REAL_WAIT_S))
+            self._sweep_now.clear()
+
+    def _sweep(self) -> None:
+        assert self._camera
+        outcome = self._camera.sweep(self._clock.now_s(), self._sensor_mor_m, self.clock_trusted)
+        if not (self._stopping.is_set() or self._camera_in_maintenance):
             now_s = self._clock.now_s()
             self._inbox.put(inputs.SweepCompleted(utc(now_s), outcome.sweep, outcome.fault))
             for direction, jpeg in outcome.pictures.items():
@@ -147,4 +192,3 @@ class InputThreads:
                     jpeg=jpeg,
                 )
                 self._inbox.put(Message(f"picture/{quote(direction, safe='')}", picture))
-            self._stopping.wait(max(next_s - time.monotonic(), _LEAST_REAL_WAIT_S))

@@ -1,8 +1,8 @@
 """The history on disk: SQLite, one row a minute."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,11 @@ import numpy as np
 from edge.core.history_buffer import KEPT_S, Row
 from edge.errors import UserError
 from edge.met.quantities import STORED
-from edge.nowcast.history import History
+from edge.nowcast.history import UNKNOWN_WEATHER, History
+from edge.storage.store_pages import PAGE_BYTES, Rows
 
 STORE_NAME = "history.sqlite3"
+UNTRUSTED = "clock_untrusted"  # 1 in a row that was written while the clock was not known to be right
 
 # Step n leads from format n to n + 1; the format's version is SQLite's user_version. Only ever append.
 # Rows are keyed by order of arrival, not by time, because a clock can run twice through the same minute.
@@ -23,22 +25,44 @@ MIGRATIONS = [
         CREATE TABLE state (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;"""
 ]
 
-_FIELDS = f"time_s, weather, {', '.join(STORED)}"
-_INSERT = f"INSERT INTO history ({_FIELDS}) VALUES (?, ?{', ?' * len(STORED)})"
-_SHIFT = "UPDATE history SET time_s = time_s + ? WHERE id > (SELECT max(id) FROM history) - ?"
-_RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in STORED), ("id", "i8")])
-_EXPORT_ROWS = 20_000
+# Every store begins with these, in this order, so they can be salvaged even if the schema is lost.
+FIRST_COLUMNS = (
+    "id", "time_s", "weather", "mor_m", "mor_1min_m", "visibility_m", "rvr_m", "camera_minimum_m",
+    "camera_minimum_direction_deg", "temperature_c", "dewpoint_c", "humidity_pct", "wind_speed_ms",
+    "wind_direction_deg", "wind_gust_ms", "pressure_hpa", "station_pressure_hpa", "cloud_oktas",
+    "cloud_base_m", "ceiling_m", "precipitation_mm_h", "solar_w_m2", "temperature_850_c",
+    "wind_speed_850_ms",
+    UNTRUSTED, "quality_flags",
+)  # fmt: skip
+
+_FIELDS = f"time_s, weather, {UNTRUSTED}, {', '.join(STORED)}"
+_INSERT = f"INSERT INTO history ({_FIELDS}) VALUES (?, ?, ?{', ?' * len(STORED)})"
+_CORRECT = (
+    f"UPDATE history SET time_s = time_s + ?, {UNTRUSTED} = ? "
+    f"WHERE id > (SELECT max(id) FROM history) - ? AND {UNTRUSTED}"
+)
+_RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in STORED), ("rank", "i8")])
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last: a table is missing
 
 
-class Shift(NamedTuple):
-    """A correction to the times of the latest rows, which were written before the clock was set."""
+class UntrustedRow(Row):
+    """A row whose time may be wrong."""
+
+
+class Correction(NamedTuple):
+    """To the times of the latest rows, which were written before the clock was set."""
 
     rows: int
     step_s: int
+    now_trusted: bool
 
 
 class NewerStoreError(UserError):
     pass
+
+
+def is_damage(error: Exception) -> bool:
+    return str(getattr(error, "sqlite_errorname", "")).startswith(_DAMAGE)
 
 
 class Store:
@@ -59,33 +83,46 @@ class Store:
             self.close()
             raise
 
+    @staticmethod
+    def new_draft(path: Path) -> Path:
+        """Where to build a store, so that a kill never leaves an empty file under the real name."""
+        draft = path.with_suffix(".partial")
+        for ending in ("", "-wal", "-shm", "-journal"):
+            Path(f"{draft}{ending}").unlink(missing_ok=True)
+        return draft
+
     def _prepare(self, version: int) -> None:
         self._database.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-256"
+            f"PRAGMA page_size={PAGE_BYTES}; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+            "PRAGMA cache_size=-256; PRAGMA wal_autocheckpoint=200; PRAGMA journal_size_limit=2000000"
         )
         for reached, step in enumerate(MIGRATIONS[version:], version + 1):
             self._database.executescript(f"BEGIN; {step}; PRAGMA user_version={reached}; COMMIT")
         present = self._present_columns()
-        if steps := [f"ALTER TABLE history ADD COLUMN {name} REAL" for name in STORED if name not in present]:
+        missing = [name for name in dict.fromkeys((*FIRST_COLUMNS, *STORED)) if name not in present]
+        if steps := [f"ALTER TABLE history ADD COLUMN {name} REAL" for name in missing]:
             self._database.executescript(f"BEGIN; {'; '.join(steps)}; COMMIT")
 
     def _present_columns(self) -> set[str]:
-        """A store that is opened read-only may lack the newest quantities."""
         return {name for _, name, *_ in self._database.execute("PRAGMA table_info(history)")}
 
     def close(self) -> None:
         self._database.close()
 
-    def write(self, changes: Iterable[Row | Shift], state: dict[str, bytes], most_rows: int) -> None:
+    def write(
+        self, changes: Iterable[Row | Correction], state: dict[str, bytes], most_rows: int | None
+    ) -> None:
         """Retention counts rows, so that a clock that leaps ahead cannot wipe the history."""
         with self._database as database:
             for change in changes:
-                if isinstance(change, Shift):
-                    database.execute(_SHIFT, (change.step_s, change.rows))
-                else:
+                if isinstance(change, Correction):
                     database.execute(
-                        _INSERT, (change.time_s, change.weather, *map(change.values.get, STORED))
+                        _CORRECT, (change.step_s, None if change.now_trusted else 1, change.rows)
                     )
+                else:
+                    untrusted = 1 if isinstance(change, UntrustedRow) else None
+                    values = map(change.values.get, STORED)
+                    database.execute(_INSERT, (change.time_s, change.weather, untrusted, *values))
             database.executemany(
                 "INSERT INTO state VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2",
                 state.items(),
@@ -96,48 +133,74 @@ class Store:
                 (most_rows,),
             )
 
+    def adopt(self, rows: Rows) -> None:
+        """Rows from another store. SQLite stores NaN as unknown."""
+        present = self._present_columns()
+        columns = {"id": rows.ids, "time_s": rows.time_s}
+        columns |= {name: values for name, values in rows.columns.items() if name in present - {"id"}}
+        order = rows.ids.argsort()
+        marks = ",".join("?" * len(columns))
+        insert = f"INSERT OR IGNORE INTO history ({','.join(columns)}) VALUES ({marks})"
+        with self._database as database:
+            for first in range(0, len(order), 1000):
+                part = [values[order[first : first + 1000]].tolist() for values in columns.values()]
+                database.executemany(insert, zip(*part, strict=True))
+
     def state(self) -> dict[str, bytes]:
         return dict(self._database.execute("SELECT name, value FROM state WHERE typeof(value) = 'blob'"))
 
+    def readable_state(self) -> dict[str, bytes]:
+        """One damaged value does not cost the others."""
+        state: dict[str, bytes] = {}
+        for (name,) in self._database.execute("SELECT name FROM state").fetchall():
+            with suppress(sqlite3.Error):
+                query = "SELECT name, value FROM state WHERE name = ? AND typeof(value) = 'blob'"
+                state |= dict(self._database.execute(query, (name,)))
+        return state
+
+    def begin_reading(self) -> int:
+        """The number of rows. Until the store is closed, no writer changes the main file past this point."""
+        self._database.execute("BEGIN")
+        count: int = self._database.execute("SELECT count(*) FROM history").fetchone()[0]
+        return count
+
+    def copy_to(self, path: Path) -> None:
+        """As it is at one instant, with what is still in the write-ahead log."""
+        with closing(sqlite3.connect(path)) as copy:
+            self._database.backup(copy)
+        with closing(Store(path)) as store:
+            if damage := store.damage():
+                raise sqlite3.DatabaseError(damage)
+
+    def damage(self, give_up: Callable[[], bool] = lambda: False) -> str | None:
+        """Reads every page."""
+        self._database.set_progress_handler(give_up, 10_000)
+        try:
+            (verdict,) = self._database.execute("PRAGMA quick_check(1)").fetchone()
+        except sqlite3.Error as error:
+            if not (is_damage(error) or give_up()):
+                raise
+            verdict = str(error) if is_damage(error) else "ok"
+        finally:
+            self._database.set_progress_handler(None, 0)
+        return None if verdict == "ok" else str(verdict).splitlines()[-1]
+
     def last_day(self, now_s: float) -> History:
-        recent = f"id > (SELECT max(id) FROM history) - {2 * KEPT_S // 60}"
-        history = _as_history(self._select(now_s - KEPT_S, now_s, recent))
-        known = {name: values for name, values in history.columns.items() if not np.isnan(values).all()}
-        return History(history.time_s, known, history.weather)
-
-    def between(self, from_s: float, until_s: float) -> Iterator[History]:
-        """In pieces, with only the columns that hold something, the same in each."""
-        present = self._present_columns()
-        counts = ", ".join(f"count({name})" if name in present else "0" for name in ("weather", *STORED))
-        has_weather, *filled = self._database.execute(f"SELECT {counts} FROM history").fetchone()
-        cursor = self._select(from_s, until_s, "1")
-        while len(history := _as_history(islice(cursor, _EXPORT_ROWS), has_weather)):
-            columns = {
-                name: history.columns[name] for name, count in zip(STORED, filled, strict=True) if count
-            }
-            yield History(history.time_s, columns, history.weather)
-
-    def _select(self, from_s: float, until_s: float, condition: str) -> sqlite3.Cursor:
-        """Of rows with the same time the latest counts: SQLite takes the other columns from the max() row."""
-        present = self._present_columns()
+        """Of rows with the same time, the last trusted one counts, or else the first."""
         # SQLite does not notice a flipped bit that changes a cell's type. Such a cell is unknown.
-        values = ", ".join(
-            f"iif(typeof({name}) = 'real', {name}, NULL)" if name in present else "NULL" for name in STORED
+        values = ", ".join(f"iif(typeof({name}) = 'real', {name}, NULL)" for name in STORED)
+        records = self._database.execute(  # SQLite takes the other columns from the row of the max()
+            f"SELECT time_s, iif(typeof(weather) = 'text', weather, NULL), {values}, "
+            f"max(iif({UNTRUSTED}, -id, id)) FROM history WHERE id > (SELECT max(id) FROM history) - ? "
+            "AND time_s >= ? AND time_s < ? GROUP BY +time_s ORDER BY +time_s",
+            (2 * KEPT_S // 60, now_s - KEPT_S, now_s),
         )
-        return self._database.execute(
-            f"SELECT time_s, iif(typeof(weather) = 'text', weather, NULL), {values}, max(id) "
-            f"FROM history WHERE {condition} AND time_s >= ? AND time_s < ? "
-            "GROUP BY +time_s ORDER BY +time_s",
-            (from_s, until_s),
+        table = np.fromiter(records, _RECORD)
+        weather = table["weather"].tolist()
+        return History(
+            table["time_s"],
+            {name: table[name] for name in STORED if not np.isnan(table[name]).all()},
+            np.array([UNKNOWN_WEATHER if text is None else text for text in weather], object)
+            if any(text is not None for text in weather)
+            else None,
         )
-
-
-def _as_history(records: Iterable[tuple[object, ...]], has_weather: bool = False) -> History:
-    table = np.fromiter(records, _RECORD)
-    weather = table["weather"].tolist()
-    has_weather = has_weather or any(text is not None for text in weather)
-    return History(
-        table["time_s"],
-        {name: table[name] for name in STORED},
-        np.array([text or "" for text in weather], object) if has_weather else None,
-    )

@@ -1,175 +1,221 @@
 """All writing to disk, on a thread of its own, so that no failure of the disk stops nowcasts."""
 
-import itertools
+import logging
 import math
 import shutil
-import sqlite3
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
+import msgspec
 import numpy as np
 
+from edge import system
+from edge.clock import utc
 from edge.config.tables import Storage
-from edge.core.history_buffer import KEPT_S, Row
-from edge.core.inputs import Input
+from edge.core.history_buffer import KEPT_S, Row, pack_history
+from edge.core.inputs import Started
+from edge.errors import UserError
 from edge.nowcast.history import History
-from edge.storage.input_log import InputLog
+from edge.storage.history_writer import HistoryWriter
+from edge.storage.input_log import Checkpoint, InputLog
+from edge.storage.instance_lock import InstanceLock
 from edge.storage.record import data_directory
-from edge.storage.store import STORE_NAME, NewerStoreError, Shift, Store
+from edge.storage.record_writer import RecordWriter
+from edge.storage.store import Correction, UntrustedRow
 
-_MOST_WAITING_ROWS = 3 * 1440
-_MOST_WAITING_INPUTS = 20_000
 _LOW_DISK_MB = 50
 _HUNG_S = 120
-_TELL_OF_DAMAGE_S = 7 * 86_400
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last: a table is missing
-_FAILURES = (sqlite3.Error, OSError, NewerStoreError)
+_MOST_EXTRA_WRITES = 6  # in a minute, for changes; further ones wait for the minute's own write
+_UNTRUSTED_STATE = "untrusted_clock"
+
+log = logging.getLogger("fogwatch")
+
+
+class _Untrusted(msgspec.Struct):
+    """What was written on an untrusted clock, so that it can be corrected after a restart too."""
+
+    boot_id: str
+    boot_time_s: int
+    rows: int
+    offsets: dict[str, int]
+
+
+def started_from(time_s: float, clock_trusted: bool, history: History, state: dict[str, bytes]) -> Started:
+    return Started(
+        time=utc(time_s),
+        clock_trusted=clock_trusted,
+        history=pack_history(history),
+        weather=[] if history.weather is None else history.weather.tolist(),
+        state=state,
+    )
 
 
 class StorageWriter:
     """`report` is told the problem, if any, and the free megabytes after each write."""
 
     def __init__(
-        self, storage: Storage, simulated: bool, report: Callable[[str | None, int | None], None]
+        self,
+        storage: Storage,
+        simulated: bool,
+        report: Callable[[str | None, int | None], None],
+        main_sensors: Collection[str] = (),
+        view_count: int = 0,
     ) -> None:
-        self._directory = data_directory(storage, simulated)
-        self._most_rows = storage.history_days * 1440
+        self.directory = directory = data_directory(storage, simulated)
+        self._lock = InstanceLock(directory)
+        self.record = RecordWriter(directory, storage, view_count)
+        self.inputs = InputLog(directory, storage.input_log_mb, main_sensors)
+        self._history = HistoryWriter(directory, storage.history_days * 1440)
         self._report = report
-        self._store: Store | None = None
-        self._log = InputLog(self._directory, storage.input_log_mb)
-        self._set_aside: str | None = None
-        self._set_aside_s = 0.0
+        self._boot_id, self._boot_time_s = system.boot_id(), system.boot_time_s()
+        self._untrusted_rows = 0
+        self._midnight_s: int | None = None
+        self._extra_writes = 0
         self._writing_since_s = math.inf
-        self._lock = threading.Lock()  # over what waits to be written
-        self._changes: list[Row | Shift] = []
-        self._state: dict[str, bytes] = {}
-        self._unset_clock_rows = 0
-        self._inputs: deque[Input] = deque(maxlen=_MOST_WAITING_INPUTS)
         self._work = threading.Event()
-        self._stopping = False
+        self._minute_due = self._stopping = False
         self.thread = threading.Thread(target=self._run, name="storage", daemon=True)
+
+    def claim(self, running: "StorageWriter | None" = None) -> None:
+        """Raises UserError if another process uses the directory. A reload shares the `running` claim."""
+        if running and running.directory.resolve() == self.directory.resolve():
+            self._lock = running._lock
+        with suppress(OSError):  # the writes will say what is wrong
+            self._lock.acquire()
 
     def inherit(self, stopped: "StorageWriter") -> None:
         """Take over, at a reload, what the other could not write."""
-        with stopped._lock:
-            self._changes, stopped._changes = stopped._changes, []
-            self._state = dict(stopped._state)
-        if self._directory == stopped._directory:
-            self._unset_clock_rows = stopped._unset_clock_rows
+        self._history.inherit(stopped._history)
+        self.record.inherit(stopped.record)
+        if self._lock is not stopped._lock:
+            self._history.add(None, {_UNTRUSTED_STATE: b""})
+            stopped._lock.release()
 
-    def restore(self, now_s: float) -> tuple[History, dict[str, bytes]]:
+    def restore(self, now_s: float, clock_trusted: bool = True) -> tuple[History, dict[str, bytes]]:
         """The last day and the saved state, or nothing if unreadable. Call it before the thread starts."""
-        if self._changes:
-            self._write_history()
-        try:
-            store = self._open()
-            self._report(None, shutil.disk_usage(self._directory).free // 10**6)
-            return store.last_day(now_s), store.state()
-        except _FAILURES as error:
-            self._report(self._recover(error), None)
-            return History(np.empty(0, np.int64), {}), {}
+        found = self._history.read(now_s)
+        if found and self._resume_untrusted(found[1].get(_UNTRUSTED_STATE, b""), clock_trusted):
+            found = self._history.read(now_s)
+        self.record.clock_trusted = clock_trusted
+        self._report(self._history.problem, self._free_mb())
+        history, state = found or (History(np.empty(0, np.int64), {}), self._history.waiting_state())
+        return history, {name: value for name, value in state.items() if name != _UNTRUSTED_STATE and value}
 
-    def log_input(self, item: Input) -> None:
-        self._inputs.append(item)
-
-    def save(self, row: Row | None, state: dict[str, bytes], clock_trusted: bool) -> None:
-        with self._lock:
-            if row and row.values:
-                self._changes.append(row)
-                del self._changes[:-_MOST_WAITING_ROWS]
-                self._unset_clock_rows = 0 if clock_trusted else min(self._unset_clock_rows + 1, KEPT_S // 60)
-            self._state |= state
+    def save(self, row: Row | None, state: dict[str, bytes]) -> None:
+        """Write all that waits. The daemon calls it every minute."""
+        if row and row.time_s % 86_400 == 0:
+            self._midnight_s = row.time_s
+        if row and row.values:
+            trusted = self.record.clock_trusted
+            self._untrusted_rows = 0 if trusted else min(self._untrusted_rows + 1, KEPT_S // 60)
+            self._history.add(row if trusted else UntrustedRow(*row), state | self._untrusted_state())
+        else:
+            self._history.add(None, state | self._untrusted_state())
         if time.monotonic() - self._writing_since_s > _HUNG_S:
-            self._report(f"the disk under {self._directory} does not answer: replace the card", None)
+            self._report(f"the disk under {self.directory} does not answer: replace the card", None)
+        self.record.hand_over()
+        self._extra_writes, self._minute_due = 0, True
         self._work.set()
 
-    def clock_stepped(self, step_s: float) -> None:
-        """Up to a day of rows from before the clock was set get their true times."""
-        with self._lock:
-            if self._unset_clock_rows:
-                self._changes.append(Shift(self._unset_clock_rows, 60 * round(step_s / 60)))
+    def save_changes(self, state: dict[str, bytes], urgent: bool) -> None:
+        """Write the record and the state now, so that a kill cannot lose a change that the tower has seen."""
+        self._history.add(None, state)
+        self._extra_writes += not urgent
+        if urgent or self._extra_writes <= _MOST_EXTRA_WRITES:
+            self.record.hand_over()
+            self._work.set()
+
+    def clock_changed(self, step_s: float, trusted: bool) -> None:
+        """Up to a day of what was written before the clock was set gets its true times."""
+        self.record.clock_set(step_s, trusted)
+        self._boot_time_s = system.boot_time_s()
+        rows, self._untrusted_rows = self._untrusted_rows, 0 if trusted else self._untrusted_rows
+        correction = Correction(rows, 60 * round(step_s / 60), trusted) if rows else None
+        self._history.add(correction, self._untrusted_state())
 
     def stop(self) -> None:
         self._stopping = True
         self._work.set()
         self.thread.join(10)
 
+    def tell_of_loss(self) -> None:
+        """After the last `stop`."""
+        if rows := self._history.waiting_rows:
+            cause = self._history.problem or "the disk does not answer"
+            log.error("storage: %d rows of history are dropped at this stop (%s)", rows, cause.split(";")[0])
+
+    def flush(self, whole: bool = True) -> None:
+        try:
+            self.claim()
+        except UserError as clash:  # the directory was out of reach at the start
+            self._report(str(clash), None)
+            return
+        free_mb = self._free_mb()
+        low = free_mb is not None and free_mb < _LOW_DISK_MB  # then the history and the changes matter more
+        problem = None
+        lines = self.inputs.take_waiting() if whole else []
+        self._history.write()
+        if whole:
+            self._take_checkpoint()
+        try:
+            self.record.flush(low)
+        except OSError as error:
+            problem = f"cannot write the record in {self.directory}: {error.strerror}"
+        if not whole:
+            return
+        try:
+            if not low:
+                self.inputs.append(lines)
+        except OSError as error:
+            problem = problem or f"cannot log inputs in {self.directory}: {error.strerror}"
+        if low:
+            problem = f"under {_LOW_DISK_MB} MB free in {self.directory}: only history and changes are kept"
+        self._report(self._history.problem or problem, free_mb)
+
     def _run(self) -> None:
-        last = False
+        last = busy = False
         while not last:
-            self._work.wait()
+            woken = self._work.wait(0.02 if busy else None)
             self._work.clear()
             last = self._stopping
+            whole, self._minute_due = self._minute_due or last, False
             self._writing_since_s = time.monotonic()
-            self.flush()
+            if woken or whole:
+                self.flush(whole)
             self._writing_since_s = math.inf
-        self._close()
+            if not last and (whole or busy):
+                busy = self._history.maintain(lambda: self._stopping)
+        self._history.close()
 
-    def flush(self) -> None:
-        problem = self._write_history()
-        free_mb = None
+    def _free_mb(self) -> int | None:
         try:
-            items = [self._inputs.popleft() for _ in range(len(self._inputs))]
-            free_mb = shutil.disk_usage(self._directory).free // 10**6
-            if free_mb >= _LOW_DISK_MB:
-                self._log.append(items)
-            else:  # the history matters more
-                problem = (
-                    problem or f"under {_LOW_DISK_MB} MB free in {self._directory}: inputs are not logged"
-                )
-        except OSError as error:
-            problem = problem or f"cannot log inputs in {self._directory}: {error.strerror}"
-        if time.monotonic() - self._set_aside_s > _TELL_OF_DAMAGE_S:
-            self._set_aside = None
-        self._report(problem or self._set_aside, free_mb)
+            return shutil.disk_usage(self.directory).free // 10**6
+        except OSError:
+            return None
 
-    def _write_history(self) -> str | None:
-        with self._lock:
-            changes, state, self._changes, self._state = self._changes, self._state, [], {}
+    def _take_checkpoint(self) -> None:
+        midnight_s, self._midnight_s = self._midnight_s, None
+        if midnight_s is not None and (found := self._history.read(midnight_s + 1)):
+            start = started_from(midnight_s, self.record.clock_trusted, *found)
+            self.inputs.checkpoint = Checkpoint(start.time, start)
+
+    def _untrusted_state(self) -> dict[str, bytes]:
+        offsets = self.record.untrusted_offsets
+        untrusted = _Untrusted(self._boot_id, round(self._boot_time_s), self._untrusted_rows, offsets)
+        return {_UNTRUSTED_STATE: b"" if self.record.clock_trusted else msgspec.json.encode(untrusted)}
+
+    def _resume_untrusted(self, saved: bytes, trusted: bool) -> bool:
+        """Within one boot, any setting of the clock shows in the time at which the boot seems to lie."""
         try:
-            self._open().write(changes, state, self._most_rows)
-        except _FAILURES as error:
-            with self._lock:
-                self._changes[:0] = changes
-                self._state = state | self._state
-            return self._recover(error)
-        return None
-
-    def _open(self) -> Store:
-        path = self._directory / STORE_NAME
-        if self._store and not path.exists():  # deleted under us, so writes would go nowhere
-            self._close()
-        if self._store is None:
-            self._directory.mkdir(parents=True, exist_ok=True)
-            self._store = Store(path)
-        return self._store
-
-    def _close(self) -> None:
-        if self._store:
-            self._store.close()
-            self._store = None
-
-    def _recover(self, error: Exception) -> str:
-        """The next write opens the store afresh, and so finds a disk that has been mended."""
-        self._close()
-        if str(getattr(error, "sqlite_errorname", "")).startswith(_DAMAGE):
-            try:
-                self._set_aside = (
-                    f"the history was damaged ({error}) and is set aside as {self._move_aside()}"
-                )
-                self._set_aside_s = time.monotonic()
-                return self._set_aside
-            except OSError as failure:
-                error = failure
-        cause = getattr(error, "strerror", None) or error
-        return f"cannot write the history in {self._directory} ({cause}); up to three days wait in memory"
-
-    def _move_aside(self) -> str:
-        names = (f"damaged-{number}.sqlite3" for number in itertools.count(1))
-        name = next(name for name in names if not (self._directory / name).exists())
-        for suffix in ("-wal", "-shm", ""):
-            if (part := self._directory / (STORE_NAME + suffix)).exists():
-                part.rename(self._directory / (name + suffix))
-        return name
+            untrusted = msgspec.json.decode(saved, type=_Untrusted)
+        except msgspec.DecodeError:
+            return False
+        if not self._boot_id or untrusted.boot_id != self._boot_id:
+            return False
+        self._untrusted_rows = untrusted.rows
+        self.record.untrusted_offsets = untrusted.offsets | self.record.untrusted_offsets
+        step_s = self._boot_time_s - untrusted.boot_time_s
+        self.clock_changed(step_s if abs(step_s) >= system.STEP_S else 0, trusted)
+        return True

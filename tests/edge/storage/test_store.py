@@ -35,7 +35,7 @@ def test_a_restart_carries_on_where_the_box_left_off(tmp_path):
     before, writer = Bench(config_path), writer_in(tmp_path)
     before.hold(150, 90)
     for kept in before.rows:
-        writer.save(kept, before.core.state(with_skill=True), True)
+        writer.save(kept, before.core.state(with_skill=True))
     writer.flush()
 
     history, state = writer_in(tmp_path).restore(MIDNIGHT_S + before.now_s + 20)
@@ -75,16 +75,17 @@ def test_only_the_last_day_is_restored_and_a_repeated_minute_counts_once(tmp_pat
 def test_retention_is_bounded_and_survives_a_leap_of_the_clock(tmp_path):
     with closing(Store(tmp_path / STORE_NAME)) as history:
         history.write([*map(row, range(10_000)), row(10**7)], {}, 2880)
-        assert 2880 <= sum(map(len, history.between(0, math.inf))) <= 2880 + 1440
+        assert 2880 <= history.begin_reading() <= 2880 + 1440
 
 
 def test_rows_from_before_the_clock_was_set_get_their_true_times(tmp_path):
     writer = writer_in(tmp_path)
-    writer.save(row(0), {}, clock_trusted=True)
-    writer.save(row(1), {}, clock_trusted=False)
+    writer.save(row(0), {})
+    writer.clock_changed(0, trusted=False)
+    writer.save(row(1), {})
     writer.flush()
-    writer.save(row(2), {}, clock_trusted=False)
-    writer.clock_stepped(3605)
+    writer.save(row(2), {})
+    writer.clock_changed(3605, trusted=True)
     writer.flush()
     history, _ = writer.restore(MIDNIGHT_S + 7200)
     assert ((history.time_s - MIDNIGHT_S) // 60).tolist() == [0, 61, 62]
@@ -95,7 +96,7 @@ def test_a_damaged_store_is_set_aside_whole(tmp_path):
     problems = []
     writer = writer_in(tmp_path, problems)
     assert len(writer.restore(MIDNIGHT_S)[0]) == 0
-    writer.save(row(0), {}, True)
+    writer.save(row(0), {})
     writer.flush()
     assert "set aside as damaged-1.sqlite3" in problems[-1]
     assert (tmp_path / "damaged-1.sqlite3").read_bytes() == b"not a database" * 500
@@ -107,7 +108,7 @@ def test_rows_wait_in_memory_until_the_disk_is_mended(tmp_path):
     problems = []
     writer = writer_in(tmp_path / "data", problems)
     for minute in range(3):
-        writer.save(row(minute), {}, True)
+        writer.save(row(minute), {})
         writer.flush()
     assert "cannot write" in problems[-1]
     (tmp_path / "data").unlink()
@@ -138,14 +139,14 @@ def test_a_migration_keeps_every_row_and_a_failed_one_changes_nothing(tmp_path, 
 def test_the_export_is_a_table_that_the_exporter_reads(tmp_path):
     config_path = write_site(tmp_path)
     writer = writer_in(load_config(config_path).storage.directory)
-    writer.save(row(0, 120.5, ceiling_m=60.0, cloud_oktas=8.0)._replace(weather="-DZ FG"), {}, True)
-    writer.save(row(1, 9000.0, ceiling_m=math.inf, cloud_oktas=1.0), {}, True)
+    writer.save(row(0, 120.5, ceiling_m=60.0, cloud_oktas=8.0)._replace(weather="-DZ FG"), {})
+    writer.save(row(1, 9000.0, ceiling_m=math.inf, cloud_oktas=1.0), {})
     writer.flush()
     assert fogwatch("export", "--config", config_path, "--out", tmp_path / "table.csv").returncode == 0
     archive = read_archives([tmp_path / "table.csv"])
     assert archive.history.columns["mor_m"].tolist() == [120.5, 9000]
     assert archive.history.columns["ceiling_m"].tolist() == [60, math.inf]
-    assert (archive.history.weather.tolist(), archive.latitude) == (["-DZ FG", ""], 52)
+    assert (archive.history.weather.tolist(), archive.latitude) == (["-DZ FG", "//"], 52)
 
 
 def test_the_history_buffer_holds_a_day_for_ever():
@@ -178,7 +179,7 @@ def test_a_disk_that_hangs_is_reported_and_holds_nothing_up(tmp_path, monkeypatc
     monkeypatch.setattr(Store, "write", lambda *_: mended.wait(60))
     writer = writer_in(tmp_path, problems)
     writer.thread.start()
-    wait_until(lambda: writer.save(row(0), {}, True) or problems)
+    wait_until(lambda: writer.save(row(0), {}) or problems)
     assert "does not answer" in problems[0]
     mended.set()
     writer.stop()
@@ -203,7 +204,7 @@ def test_a_failed_export_leaves_the_earlier_table(tmp_path, monkeypatch):
 
     config_path, out = write_site(tmp_path), tmp_path / "table.csv"
     writer = writer_in(tmp_path / "data")
-    writer.save(row(0), {}, True)
+    writer.save(row(0), {})
     writer.flush()
     out.write_text("last year")
     monkeypatch.setattr("edge.nowcast.table.write_table", fill_the_disk)
