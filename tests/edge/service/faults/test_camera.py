@@ -8,6 +8,8 @@ import pytest
 import tomlkit
 
 from camera.synthetic import Scene
+from edge.storage.record import Record
+from tests.support.box import fogwatch
 from tests.support.camera_sites import view_table
 
 pytestmark = pytest.mark.slow
@@ -74,3 +76,16 @@ def test_a_crashed_camera_process_is_replaced(rig, camera):
     rig.next("camera", lambda sweep: sweep["minimum_bound"] == "at_least")
     assert crashed
     assert len(children() - crashed) == 1
+
+
+def test_the_camera_rests_during_its_maintenance(rig, camera):
+    fogwatch("maintenance", "camera", "--config", rig.box.config_path, "--minutes", 0.05, "--reason", "wiper")
+    rig.problem("camera", "in maintenance")
+    assert rig.tower.payloads("camera")[-1]["unknown_directions"] == ["N"]
+    rig.next("camera", lambda sweep: sweep["minimum_bound"] == "at_least")
+    assert rig.box.stop() == 0
+    record = Record(rig.directory / "data/simulated")
+    kept = [change for change in record.changes(0, 2e9) if change.kind == "maintenance"]
+    assert [(c.subject, c.state) for c in kept] == [("camera", "started"), ("camera", "ended")]
+    assert kept[0].details["reason"] == "wiper"
+    assert record.pictures(0, 2e9)[0].path.read_bytes().startswith(b"\xff\xd8")

@@ -1,10 +1,12 @@
 import contextlib
 import random
+import shutil
+import signal
 import subprocess
 
 import pytest
 
-from tests.support.box import stored_minutes
+from tests.support.box import fogwatch, stored_minutes
 from tests.support.broker import wait_until
 from tests.support.kills import minutes_lost_by_a_kill
 
@@ -67,10 +69,23 @@ def test_a_read_only_disk(card, rig):
     assert len(stored_minutes(box)) >= 2
 
 
-@pytest.mark.parametrize("offset", [0, 4096], ids=["header", "table"])
-def test_a_corrupt_store_is_set_aside(rig, offset):
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_export_and_backup_from_a_read_only_disk(card, rig, how):
     box = rig.start()
-    wait_until(lambda: stored_minutes(box))
+    minutes = wait_until(lambda: stored_minutes(box))
+    box.stop(how)
+    (card / "simulated/history.sqlite3-shm").unlink(missing_ok=True)
+    for part in card.glob("simulated/history.*"):
+        shutil.copy(part, card)
+    subprocess.run(["mount", "-o", "remount,ro", card], check=True)
+    assert set(stored_minutes(box)) >= set(minutes)
+    assert fogwatch("backup", "--config", box.config_path, "--out", rig.directory / "b.zip").returncode == 0
+
+
+@pytest.mark.parametrize("offset", [0, 4096], ids=["header", "table"])
+def test_a_corrupt_store_is_set_aside_and_salvaged(rig, offset):
+    box = rig.start()
+    before = wait_until(lambda: stored_minutes(box))
     assert box.stop() == 0
     path = rig.directory / "data/simulated/history.sqlite3"
     with path.open("r+b") as file:
@@ -81,4 +96,4 @@ def test_a_corrupt_store_is_set_aside(rig, offset):
     rig.problem("storage", "set aside")
     rig.nowcasts_go_on()
     assert path.with_name("damaged-1.sqlite3").read_bytes() == damaged
-    wait_until(lambda: stored_minutes(box))
+    assert set(stored_minutes(box)) >= set(before)
