@@ -1,8 +1,11 @@
 """Alerts on a slow link, and the memory of `collect` and `notify`."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.results import Result, show
@@ -14,14 +17,21 @@ from tests.support.box import write_site
 from tests.support.broker import Mosquitto, Subscriber, wait_until
 from tests.support.companion import companion, peak_memory_mb
 from tests.support.simulators.services import WeatherServices
-from tests.support.slow_link import SlowLink
+
+_SLOW_PORT = 1999
+_SLOW_LINE = f"""PATH=$PATH:/usr/sbin && ip link set lo up mtu 1500 &&
+tc qdisc add dev lo root handle 1: htb default 1 &&
+tc class add dev lo parent 1: classid 1:1 htb rate 1gbit quantum 1500 &&
+tc class add dev lo parent 1: classid 1:2 htb rate 64kbit burst 1600 cburst 1600 quantum 1500 &&
+tc qdisc add dev lo parent 1:2 pfifo limit 1000 &&
+tc filter add dev lo parent 1: protocol ip u32 match ip dport {_SLOW_PORT} 0xffff flowid 1:2"""
 
 
 def longest_alert_delay_s(directory: Path, pictures: int) -> float:
-    with Mosquitto(directory) as broker, SlowLink(broker.port) as link, Subscriber(broker.port) as tower:
-        publisher = Publisher(
-            load_config(write_site(directory, more=f"[mqtt]\nport = {link.port}")), Clock(), print
-        )
+    listener = f"allow_anonymous true\nlistener {_SLOW_PORT} 127.0.0.1"
+    with Mosquitto(directory, listener) as broker, Subscriber(broker.port) as tower:
+        config = load_config(write_site(directory, more=f"[mqtt]\nport = {_SLOW_PORT}"))
+        publisher = Publisher(config, Clock(), partial(print, file=sys.stderr))
         publisher.thread.start()
         publisher.settled.wait()
         now, later = utc(time.time()), utc(time.time() + 600)
@@ -69,11 +79,15 @@ def measure() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         yield from memory(directory)
-        busy_s, idle_s = (longest_alert_delay_s(directory, pictures) for pictures in (8, 0))
-        yield Result(
-            "Longest delay of an alert at 64 kbit/s, beside a line without pictures", "s", busy_s, idle_s
-        )
+        # The slow line is made in a network namespace of its own, so that it touches nothing else.
+        shaped = f'{_SLOW_LINE} && exec "$0" -m benchmarks.network "$1"'
+        delays = subprocess.check_output(["unshare", "-rn", "sh", "-c", shaped, sys.executable, name])
+        busy_s, idle_s = map(float, delays.split())
+        yield Result("Longest delay of an alert at 64 kbit/s, beside no pictures", "s", busy_s, idle_s)
 
 
 if __name__ == "__main__":
-    show(measure())
+    if sys.argv[1:]:
+        print(*(longest_alert_delay_s(Path(sys.argv[1]), pictures) for pictures in (8, 0)))
+    else:
+        show(measure())

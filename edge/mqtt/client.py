@@ -1,5 +1,6 @@
 """A paho client set up from the `[mqtt]` table, for the service and for its subscribers alike."""
 
+import select
 import socket
 import ssl
 from collections.abc import Callable
@@ -16,21 +17,34 @@ CREDENTIAL = "mqtt-password"
 # A dead connection is noticed within two keepalives, and a new one is tried every few seconds.
 KEEPALIVE_S = 5
 _CONNECT_TIMEOUT_S = 3
+_PACKET_BYTES = 1400
 # OpenSSL's codes for "not yet valid" and "has expired". A Raspberry Pi starts with an old date.
 _DATE_REMEDIES = {9: "check this computer's clock", 10: "renew it, or check this computer's clock"}
 _HOST_MISMATCHES = (62, 64)  # of a name, and of an address
 _UNKNOWN_ISSUERS = (2, 7, 18, 19, 20, 21)
 
 
+class PacedClient(Client):
+    """Writes a packet at a time, while there is room. Linux takes 64 kB at once, however small the buffer."""
+
+    def _sock_send(self, buf: bytes) -> int:
+        if (connection := self.socket()) and not select.select([], [connection], [], 0)[1]:
+            raise BlockingIOError
+        return super()._sock_send(buf[:_PACKET_BYTES])
+
+
 def client_factory(
-    settings: Mqtt, client_id: str = "", protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311
+    settings: Mqtt,
+    client_id: str = "",
+    protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311,
+    kind: type[Client] = Client,
 ) -> Callable[[], Client]:
     """Reads the certificates and the password now, so that a mistake in them shows before anything starts."""
     context = _tls_context(settings) if settings.encrypted else None
     password = read_password(settings.password_file, CREDENTIAL) if settings.username else None
 
     def new_client() -> Client:
-        client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol)
+        client = kind(CallbackAPIVersion.VERSION2, client_id, protocol=protocol)
         client.connect_timeout = _CONNECT_TIMEOUT_S
         client.reconnect_delay_set(1, 2)
         client.on_socket_open = _send_without_delay

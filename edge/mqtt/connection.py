@@ -10,7 +10,7 @@ from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.broker import Mqtt
-from edge.mqtt.client import KEEPALIVE_S, client_factory, explain_failure
+from edge.mqtt.client import KEEPALIVE_S, PacedClient, client_factory, explain_failure
 
 # MQTT cannot interrupt a message, so a ping waits for a whole picture: 8 s for 64 kB at 64 kbit/s.
 _BULK_KEEPALIVE_S = 90
@@ -28,7 +28,7 @@ class Connection:
         self._settings = settings
         self._on_problem = on_problem
         self._bulk = bulk
-        self._new_client = client_factory(settings, client_id)
+        self._new_client = client_factory(settings, client_id, kind=PacedClient if bulk else Client)
         self._refusals: list[ReasonCode] = []
         self._problem: str | None = ""
         self._stopping = threading.Event()
