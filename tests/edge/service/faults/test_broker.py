@@ -1,4 +1,5 @@
 import contextlib
+import signal
 import socket
 import threading
 import time
@@ -93,3 +94,19 @@ def test_a_feed_is_subscribed_again_after_a_restart_of_the_broker(rig):
             return temperature_c in [o["temperature_c"] for o in rig.tower.payloads("observation")]
 
         wait_until(heard, "the feed's value")
+
+
+@pytest.mark.slow
+def test_changes_during_an_outage_arrive_after_a_kill_and_a_restart(rig):
+    rig.broker.stop()
+    box = rig.start()
+    wait_until(lambda: len(stored_minutes(box)) > 2)
+    box.stop(signal.SIGKILL)
+    rig.broker.start()
+    with Subscriber(rig.broker.port) as archive:
+        rig.start()
+        archive.wait_for("changes", lambda change: change["state"] == "interrupted")
+        changes = archive.payloads("changes")
+    assert [change["number"] for change in changes] == list(range(1, len(changes) + 1))
+    states = [change["state"] for change in changes]
+    assert states.index("active") < states.index("interrupted")
