@@ -47,7 +47,7 @@ OTHERS_TREE_PREDICTORS = tuple(
         feature.instrument.startswith("neighbour") and feature.name.endswith((*_OF_NEIGHBOURS, "_difference"))
     )
 )
-_EXAMPLES = 50_000  # for a fold of up to _TYPICAL_CASES, and more for a longer one
+_EXAMPLES = 25_000  # for a fold of up to _TYPICAL_CASES, and more for a longer one
 _TYPICAL_CASES = 25_000
 _OUTAGES = 0.1
 _BINS = 31
@@ -107,7 +107,7 @@ def fit_boosted(
     """Learn from the outcomes in `training_targets`, and forecast `targets`, which are among them."""
     outcomes = cases.outcomes_of(training_targets)
     chance = np.isfinite(outcomes) * cases.interest[:, None] ** 1.7
-    size = np.clip(len(cases) / _TYPICAL_CASES, 1, 2.5)
+    size = np.clip(len(cases) / _TYPICAL_CASES, 1, 2)
     chance = np.minimum(chance * size * _EXAMPLES / chance.sum(), 1)
     rows, columns = np.nonzero(rng.random(chance.shape) < chance)
 

@@ -33,7 +33,8 @@ _TYPICAL_CASES = 15_000
 _AMPLE_FOG_DAYS = 40
 _FEWEST_FOG_DAYS_FOR_TREES = 15
 _FEWEST_EVENTS_FOR_TREES = 100
-_TREE_WEIGHT = 0.35  # beside 1 for the networks
+_SOON_MIN = 60
+_TREE_WEIGHT = 0.4  # beside 1 for the networks
 
 
 def network_model(network: Network) -> Model:
@@ -103,9 +104,15 @@ def _fit(task: Task) -> list[Model]:
     def trees(names: tuple[str, ...]) -> list[Model]:
         if days < _FEWEST_FOG_DAYS_FOR_TREES or np.nansum(cases.outcomes_of(rare)) < _FEWEST_EVENTS_FOR_TREES:
             return []
-        return [
-            fit_boosted(cases, _observed(cases, names), task.targets, rare, _TREE_WEIGHT * site_weight, rng)
-        ]
+        features, models = _observed(cases, names), []
+        # Persistence rules the first hour and little else does, which one set of trees learns poorly.
+        for soon in (True, False):
+            taught, wanted = (
+                [t for t in chosen if (t[1] <= _SOON_MIN) == soon] for chosen in (task.targets, rare)
+            )
+            if np.nansum(cases.outcomes_of(wanted)):
+                models.append(fit_boosted(cases, features, taught, wanted, _TREE_WEIGHT * site_weight, rng))
+        return models
 
     alone = [network_model(_fit_networks(task, site_weight, rng)), *trees(TREE_PREDICTORS)]
     if not (site_weight and _observed(cases, OTHERS_PREDICTORS)):
