@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.data import DATA
+from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory
-from exporter.training.starter_sites import listed_sites
 
 ARCHIVES = DATA / "archives"
+_SITES = {
+    "lest": ("lest_2018-2021.metar.txt.xz", 42.896, -8.415),
+    "kjfk": ("kjfk_2010-2016.csv.xz", 40.64, -73.76),
+    "twente": ("twente_2015-2016.csv.xz", 52.27, 6.89),
+}
 
 
 class Split(NamedTuple):
@@ -31,7 +36,8 @@ SPLITS = {
 
 def load(name: str) -> SiteHistory:
     """The whole archive."""
-    return listed_sites()[name].read(ARCHIVES)
+    file, latitude, longitude = _SITES[name]
+    return SiteHistory(name, read_archives([ARCHIVES / file]).history, latitude, longitude)
 
 
 def before(site: SiteHistory, time_s: int) -> SiteHistory:

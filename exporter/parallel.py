@@ -12,12 +12,14 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 4
+MOST_THREADS = 4
 
 
-def in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], most_threads: int = MOST_THREADS
+) -> Iterator[Result]:
     """One thread for each item and none within it. Only a few results are ever waiting."""
-    threads = min(joblib.cpu_count(), _MOST_THREADS)
+    threads = min(joblib.cpu_count(), most_threads)
     # The OpenMP limit is each thread's own.
     pool = ThreadPoolExecutor(threads, initializer=lambda: threadpool_limits(1, "openmp"))
     pending: deque[Future[Result]] = deque()
@@ -33,6 +35,8 @@ def in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], what: str) -> list[Result]:
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], what: str, most_threads: int = MOST_THREADS
+) -> list[Result]:
     """The same, with a progress bar."""
-    return list(tqdm(in_order(work, items), what, len(items), leave=False, disable=None))
+    return list(tqdm(in_order(work, items, most_threads), what, len(items), leave=False, disable=None))

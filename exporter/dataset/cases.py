@@ -27,6 +27,7 @@ from exporter.dataset.pairing import pair_with_outcomes, supports_lead
 from exporter.dataset.resolution import FINEST_CADENCE_MIN
 
 FOLDS = 4
+_ROWS_AT_ONCE = 8192
 _ENOUGH_VALUES = 300
 _BLOCK_S = 14 * 86_400
 AIR = ("log_visibility", "log_spread", "log_ceiling", "log_wind_speed")
@@ -101,10 +102,13 @@ class Cases:
     @cached_property
     def outcomes(self) -> Singles:
         """[row, target]: 1 or 0, and NaN where the subject is unknown at the issue or the valid time."""
-        later_m = self.thresholds.values_m(self.future_m)
-        unknown = np.isnan(later_m + self.thresholds.present_m(self.features)[:, None])
-        outcomes = np.where(unknown, np.float32("nan"), self.thresholds.holds(later_m))
-        return outcomes.transpose(0, 2, 1).reshape(len(self), len(self.targets))
+        outcomes = np.empty((len(self), len(self.thresholds), len(self.leads_min)), np.float32)
+        for first in range(0, len(self), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            later_m = self.thresholds.values_m(self.future_m[rows])
+            unknown = np.isnan(later_m + self.thresholds.present_m(self.features[rows])[:, None])
+            outcomes[rows] = np.where(unknown, np.nan, self.thresholds.holds(later_m)).transpose(0, 2, 1)
+        return outcomes.reshape(len(self), len(self.targets))
 
     def outcomes_of(self, targets: Sequence[tuple[str, int]]) -> Singles:
         return self.outcomes.take(np.array([*map(self.targets.index, targets)], np.intp), axis=1)

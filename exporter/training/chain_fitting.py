@@ -1,12 +1,15 @@
 """Fitting the Markov chain by counting, and estimating the counts that an archive cannot give."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.model.markov import Chain
-from edge.nowcast.model.thresholds import Thresholds
+from edge.nowcast.model.thresholds import PRESENT_COLUMNS, Thresholds
 from exporter.dataset.cases import Cases, folds
 
 _PRIOR_CASES = 20
@@ -69,9 +72,10 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
     return np.asarray(np.clip(chain, 1e-5, 0.999).round(6))
 
 
-def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Floats:
+def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Singles:
     """[row, target] log-odds by chains that did not count the row, for a fair comparison with a model."""
-    scores = np.zeros(cases.outcomes.shape)
+    scores = np.zeros(cases.outcomes.shape, np.float32)
+    cases = replace(cases, features=cases.features[:, : PRESENT_COLUMNS.max() + 1])  # less to copy
     for training_rows, held_out in folds(cases):
         chain = Chain(cases.thresholds, fit_chain(cases.rows(training_rows), prior))
         present_m = cases.thresholds.present_m(cases.features)[held_out]

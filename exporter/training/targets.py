@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge.nowcast.features.resolution import Singles
-from edge.nowcast.history import Floats
 from edge.nowcast.model.derivation import USUAL_THRESHOLD
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.gate import GateRule
@@ -29,7 +28,7 @@ _FEWEST_EVENT_DAYS = 12  # with fewer, a target's own scores are mostly chance
 @dataclass(frozen=True)
 class CrossValidation:
     cases: Cases
-    scores: Floats  # [row, target], out of fold; NaN where no model gave one
+    scores: Singles  # [row, target], out of fold; NaN where no model gave one
     nearly_calibrated: bool
     starter: Starter | None
 
@@ -64,16 +63,18 @@ def decide_targets(
     return tuple(targets)
 
 
-def _calibrated(target: TargetModel, validation: CrossValidation, index: int, chain: Floats) -> TargetModel:
+def _calibrated(
+    target: TargetModel, validation: CrossValidation, index: int, by_chain: Singles
+) -> TargetModel:
     """The chain, or the calibrated model if that is better, with a threshold for whichever it is."""
-    outcome, scores = validation.cases.outcomes[:, index], validation.scores[:, index]
-    modelled = not np.isnan(outcome + scores).all()
-    rows = ~np.isnan(outcome + scores if modelled else outcome)
+    outcome, all_scores = validation.cases.outcomes[:, index], validation.scores[:, index]
+    modelled = not np.isnan(outcome + all_scores).all()
+    rows = ~np.isnan(outcome + all_scores if modelled else outcome)
     time_s, observed, scores, chain = (
         validation.cases.time_s[rows],
         outcome[rows] == 1,
-        scores[rows],
-        chain[rows],
+        all_scores[rows].astype(float),
+        by_chain[rows].astype(float),
     )
     enough_events = len(np.unique(time_s[observed] // 86_400)) >= _FEWEST_EVENT_DAYS
     probability = probability_of(chain)

@@ -11,8 +11,9 @@ from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
 from edge.nowcast.events import LVP_EVENTS, event_parts, involves
 from edge.nowcast.features.catalogue import feature_columns
+from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis
-from edge.nowcast.history import Floats, History
+from edge.nowcast.history import History
 from edge.nowcast.model.batches import batches, in_batches
 from edge.nowcast.model.forecaster import Forecaster, Predictions
 from edge.nowcast.model.manifest import MAX_EVENTS, MAX_LEAD_MIN, MAX_LEADS, Manifest
@@ -22,12 +23,13 @@ from exporter.dataset.resolution import basis_of, describe, on_one_basis
 from exporter.methods.blend.method import BLEND, network_model
 from exporter.methods.method import Method, Model, Task, reference_scorer
 from exporter.methods.outlook.building import library_members
-from exporter.parallel import in_parallel
+from exporter.parallel import MOST_THREADS, in_parallel
 from exporter.training.export import export_models
 from exporter.training.pretrained import find_starter
 from exporter.training.targets import CrossValidation, GateChoice, decide_targets, with_skill
 
 _FEWEST_CASES = 100
+_LARGE_BYTES = 80 << 20
 _SCORED_AT_ONCE = 2048
 
 
@@ -95,7 +97,7 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     asked = tuple((event, lead_min) for event in learnable for lead_min in own_leads_min)
     settings = {**method.settings, **recipe.settings}
     task = Task(cases, asked, recipe.seed, settings, starter.network if starter else None)
-    models, scores = _cross_fit(method, task) if asked else ([], np.full(cases.outcomes.shape, np.nan))
+    models, scores = _cross_fit(method, task) if asked else ([], _unscored(cases))
 
     targets = decide_targets(
         CrossValidation(cases, scores, method.nearly_calibrated, starter), events, recipe.gate
@@ -108,7 +110,7 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     pretrained = [(target.event, target.lead_min) for target in targets if target.source == "starter"]
     if starter and pretrained:
         models.append(network_model(starter.network.for_targets(pretrained)))
-        scores = np.fmax(scores, _scores(models[-1:], cases))
+        scores = np.fmax(scores, _scores(models[-1:], cases, np.arange(len(cases))))
 
     graphs, members = export_models(models, cases)
     inherited = starter.manifest.sources if starter else ()
@@ -168,10 +170,10 @@ def _check_enough(site: SiteHistory, cases: Cases, events: Sequence[str]) -> Non
         )
 
 
-def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
+def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
     """The final models, and [row, target] scores of each case by models that did not learn from it."""
     cases = task.cases
-    scores = np.full(cases.outcomes.shape, np.nan)
+    scores = _unscored(cases)
 
     def fit(numbered: tuple[int, tuple[Rows, Rows]]) -> list[Model]:
         number, (training_rows, held_out) = numbered
@@ -180,25 +182,36 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats]:
                 cases.rows(training_rows), task.targets, 10 * task.seed + number, task.settings, task.starter
             )
         )
-        scores[held_out] = _scores(models, cases.rows(held_out))
+        scores[held_out] = _scores(models, cases, held_out)
         return models
 
-    splits = [split for split in folds(cases) if len(split[0])]
+    # Most special reports have no outcome at any lead.
+    teaches = np.isfinite(cases.future_m).any(axis=(1, 2))
+    splits = [(rows[teaches[rows]], held_out) for rows, held_out in folds(cases) if teaches[rows].any()]
     if not method.averages_folds:
-        splits.append((np.arange(len(cases)), np.arange(0)))
-    fitted = in_parallel(fit, list(enumerate(splits)), "Training")
+        splits.append((np.flatnonzero(teaches), np.arange(0)))
+    threads = 2 if cases.features.nbytes > _LARGE_BYTES else MOST_THREADS  # each holds a copy of its cases
+    fitted = in_parallel(fit, list(enumerate(splits)), "Training", threads)
     return [model for models in fitted for model in models] if method.averages_folds else fitted[-1], scores
 
 
-def _predictions(manifest: Manifest, cases: Cases, scores: Floats) -> Predictions:
+def _predictions(manifest: Manifest, cases: Cases, scores: Singles) -> Predictions:
     forecaster = Forecaster(manifest)
 
     def predict(rows: Rows) -> Predictions:
-        return forecaster(cases.time_s[rows], cases.features[rows], lambda *_: scores[rows])
+        return forecaster(cases.time_s[rows], cases.features[rows], lambda *_: scores[rows].astype(float))
 
     return Predictions.join([*map(predict, batches(np.arange(len(cases)), _SCORED_AT_ONCE))])
 
 
-def _scores(models: Sequence[Model], cases: Cases) -> Floats:
+def _unscored(cases: Cases) -> Singles:
+    return np.full(cases.outcomes.shape, np.nan, np.float32)
+
+
+def _scores(models: Sequence[Model], cases: Cases, rows: Rows) -> Singles:
     scorer = reference_scorer(models, cases.targets)
-    return np.where(scorer.covered, in_batches(scorer, cases.features, _SCORED_AT_ONCE), np.nan)
+
+    def score(batch: Rows) -> Singles:
+        return np.where(scorer.covered, scorer(cases.features[batch]), np.nan).astype(np.float32)
+
+    return in_batches(score, rows, _SCORED_AT_ONCE)

@@ -61,10 +61,10 @@ class _Part:
         return Chances(np.where(np.isnan(present_m), np.nan, probability), known.decided_by[above])
 
     def _by_persistence(self, present_m: Singles) -> Floats:
-        """A logistic fit to the ceilings of several airports, for a subject that the bundle never saw."""
+        """A logistic fit to the ceilings of four airports, for a subject that the bundle never saw."""
         margin = np.arcsinh(2 * (self._log_limit - np.log(np.maximum(present_m, 10))))
         hours = np.maximum(self._leads_min, 5) / 60
-        return probability_of(1.6 * hours**-0.4 * margin - 0.9 - 0.7 * np.log(hours))
+        return probability_of(1.8 * hours**-0.43 * margin - 1 - 0.4 * np.log(hours))
 
 
 class DerivationSource(NamedTuple):

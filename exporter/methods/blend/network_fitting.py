@@ -20,6 +20,7 @@ from exporter.methods.network import UNITS, Network
 _WARM_UP_STEPS = 30
 _PATTERNS = 4096  # dropout masks are drawn once and reused, since drawing them costs more than a step
 _SAMPLE = 8000
+_ROWS_AT_ONCE = 2048
 _MOST_CASES = 45_000
 _NEW_INPUT_RATE_FACTOR = 6  # inputs that the starter lacks, such as wind direction, start from zero
 _COMMON_ABOVE_M = {"vis": 2000, "rvr": 2000, "ceiling": 200}
@@ -98,25 +99,28 @@ class TrainingSet:
         self._used = self._inputs_to_learn(set(cases.observed_features))
         weight = 1 / cases.interest
         weight /= weight @ self._chance
+        drawn = np.arange(len(cases))
         if len(cases) > most_cases:
             kept = _chance_to_keep(self._chance, most_cases)
             drawn = np.flatnonzero(rng.random(len(cases)) < kept)
-            cases, weight, chance = cases.rows(drawn), weight[drawn], self._chance[drawn] / kept[drawn]
+            chance = self._chance[drawn] / kept[drawn]
             self._chance = chance / chance.sum()
 
-        self._inputs = np.empty((len(cases), len(self._used)), np.float32)
-        self._baseline = np.empty((len(cases), len(template.targets)), np.float32)
-        for rows in batches(np.arange(len(cases)), _PATTERNS):
-            features = cases.rows(rows).columns(template.features)
+        common = np.where([is_common(event) for event, _ in template.targets], _COMMON_WEIGHT, 1)
+        by_output = np.r_[common, np.full(cases.future_air[0].size, _AIR_WEIGHT)]
+        self._inputs = np.empty((len(drawn), len(self._used)), np.float32)
+        self._baseline = np.empty((len(drawn), len(template.targets)), np.float32)
+        self._observed, self._weights = np.empty((2, len(drawn), len(by_output)), np.float32)
+        for rows in batches(np.arange(len(drawn)), _ROWS_AT_ONCE):
+            part = cases.rows(drawn[rows])
+            features = part.columns(template.features)
             self._inputs[rows] = template.inputs(features).take(self._used, axis=1)
             self._baseline[rows] = template.baseline(features)
-        air_now = np.nan_to_num(cases.columns(AIR) - _AIR_CENTRE)[:, None]
-        air = ((cases.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(cases), -1)
-        observed = np.hstack((cases.outcomes_of(template.targets), air))
-        self._weights = np.isfinite(observed) * weight[:, None].astype(np.float32)
-        common = [is_common(event) for event, _ in template.targets]
-        self._weights *= np.r_[np.where(common, _COMMON_WEIGHT, 1), np.full(air.shape[1], _AIR_WEIGHT)]
-        self._observed = np.nan_to_num(observed, copy=False)
+            air_now = np.nan_to_num(part.columns(AIR) - _AIR_CENTRE)[:, None]
+            air = ((part.future_air - _AIR_CENTRE - air_now / 2) / _AIR_SCALE).reshape(len(part), -1)
+            observed = np.hstack((part.outcomes_of(template.targets), air))
+            self._weights[rows] = np.isfinite(observed) * weight[drawn[rows], None] * by_output
+            self._observed[rows] = np.nan_to_num(observed)
 
     def _inputs_to_learn(self, observed: set[str]) -> NDArray[np.intp]:
         """The observed features' values, and one flag for each instrument and each depth of history."""

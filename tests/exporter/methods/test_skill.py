@@ -5,8 +5,8 @@ import pytest
 
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
+from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory
-from exporter.training.starter_sites import listed_sites
 from exporter.training.trainer import build_bundle
 
 SPLIT_S = np.datetime64("2021-01-01", "s").astype(np.int64)
@@ -16,9 +16,9 @@ LEAST_SKILL = {60: 0.135, 180: 0.145, 360: 0.105}
 
 @pytest.mark.slow
 def test_the_default_method_keeps_its_skill_for_fog_at_santiago(data_dir):
-    site = listed_sites()["lest"].read(data_dir / "archives")
-    position, history = (site.latitude, site.longitude), site.history
-    bundle = build_bundle(SiteHistory(site.name, history.between(None, SPLIT_S), *position))
+    history = read_archives([data_dir / "archives/lest_2018-2021.metar.txt.xz"]).history
+    position = 42.896, -8.415
+    bundle = build_bundle(SiteHistory("lest", history.between(None, SPLIT_S), *position))
     assert not bundle.manifest.sources_overlapping(*position, SPLIT_S, np.inf)
     forecast = Nowcaster(bundle, *position).predict(ModelInputs(history))
 
