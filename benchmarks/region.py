@@ -19,10 +19,10 @@ from benchmarks.nowcast import cpu_ms
 from edge.nowcast.bundle import Bundle, load_bundle
 from edge.nowcast.events import event_state
 from edge.nowcast.features.runs import taf_rows_in_force
-from edge.nowcast.history import Floats
+from edge.nowcast.history import Times
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
-from edge.nowcast.scores import Contingency, Tally, brier_score, skill_score
+from edge.nowcast.scores import Contingency, Flags, Tally, brier_score, skill_score
 from exporter.archives.model_inputs import read_inputs
 from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory, subject_metres
@@ -36,6 +36,10 @@ class Study(NamedTuple):
     split: str
     events: tuple[str, ...]
     leads_min: tuple[int, ...]
+
+    @property
+    def split_s(self) -> int:
+        return int(np.datetime64(self.split, "s").astype(np.int64))
 
 
 _PUGET = Study(
@@ -75,7 +79,7 @@ def variants(inputs: ModelInputs) -> Iterator[tuple[str, ModelInputs]]:
     yield "the site alone", inputs.only([])
 
 
-def taf_csi(site: SiteHistory, event: str, issue_s: Floats, lead_min: int, later: Floats) -> float:
+def taf_csi(site: SiteHistory, event: str, issue_s: Times, lead_min: int, later: Flags) -> float:
     """By its prevailing conditions or with its temporary groups, whichever scores better."""
     if not site.taf:
         return np.nan
@@ -89,7 +93,7 @@ def taf_csi(site: SiteHistory, event: str, issue_s: Floats, lead_min: int, later
 
 def score(nowcaster: Nowcaster, site: SiteHistory, inputs: ModelInputs, study: Study) -> pd.DataFrame:
     """A case is a routine report with another exactly one lead later."""
-    time_s, split_s = site.history.time_s, np.datetime64(study.split, "s").astype(np.int64)
+    time_s, split_s = site.history.time_s, study.split_s
     routine = time_s % _HOUR_S == np.bincount(time_s % _HOUR_S).argmax()
     rows = np.flatnonzero(routine & (time_s >= split_s))
     said, table = nowcaster.predict(inputs, rows), {}
@@ -114,7 +118,7 @@ def score(nowcaster: Nowcaster, site: SiteHistory, inputs: ModelInputs, study: S
 def trained(site: SiteHistory, study: Study, path: Path | None) -> Bundle:
     if path and path.exists():
         return load_bundle(path)
-    past = site.history.between(None, np.datetime64(study.split, "s").astype(np.int64))
+    past = site.history.between(None, study.split_s)
     start = time.process_time()
     bundle = train_site(replace(site, history=past), Recipe(events=study.events)).bundle()
     print(f"{site.name}: trained in {time.process_time() - start:.0f} s of CPU time")

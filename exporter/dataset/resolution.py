@@ -44,7 +44,9 @@ def on_one_basis(history: History, basis: Basis, latitude: float, longitude: flo
     if not len(rows):
         return history
     filled = own.copy()
-    elevation_deg = np.clip(sun.elevation_deg(history.time_s[rows], latitude, longitude), -8, 50).round()
+    elevation_deg = np.clip(
+        sun.elevation_deg(history.time_s[rows].astype(float), latitude, longitude), -8, 50
+    ).round()
     for degrees in np.unique(elevation_deg):
         alike, luminance_cd_m2 = rows[elevation_deg == degrees], luminance_from_sun(degrees)
         visibility_m = [aeronautical_visibility_m(mor_m, luminance_cd_m2, "icao") for mor_m in _MOR_STEPS_M]

@@ -186,7 +186,7 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
         return models
 
     # Most special reports have no outcome at any lead.
-    teaches = np.isfinite(cases.future_m).any(axis=(1, 2))
+    teaches = np.asarray(np.isfinite(cases.future_m).any(axis=(1, 2)))
     splits = [(rows[teaches[rows]], held_out) for rows, held_out in folds(cases) if teaches[rows].any()]
     if not method.averages_folds:
         splits.append((np.flatnonzero(teaches), np.arange(0)))

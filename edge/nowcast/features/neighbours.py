@@ -27,7 +27,8 @@ def _by_report(neighbour: Neighbour) -> Singles:
         def before(name: str, lag_min: int) -> Singles:
             wanted_s = time_s - 60 * lag_min + 600  # the times of reports vary a little
             rows = np.searchsorted(time_s, wanted_s, "right") - 1
-            return series[name][np.append(np.where(wanted_s - time_s[rows] <= 4800, rows, -1), -1)]
+            near_enough = wanted_s - time_s[rows] <= 4800
+            return np.asarray(series[name][np.append(np.where(near_enough, rows, -1), -1)])
 
         columns = (
             *(series[name] for name in catalogue.NEIGHBOUR_SERIES),
@@ -46,7 +47,7 @@ def station_features(neighbour: Neighbour, time_s: Times, site: Mapping[str, Sin
     if not len(neighbour.history):
         return table[np.full(len(time_s), -1)]
     rows = neighbour.available_s.searchsorted(time_s, "right") - 1
-    features = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
+    features: Singles = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
     features[:, _DIFFERENCES] -= np.array([site[name] for name in catalogue.NEIGHBOUR_DIFFERENCES]).T
     return features
 

@@ -90,7 +90,7 @@ def known_ceiling_m(ceiling_m: Floats, cloud_oktas: Floats) -> Floats:
 
 def log_lowness(log_visibility: Singles, log_ceiling: Singles) -> Singles:
     """The worse of the two. Operating limits put a ceiling beside ten times as much visibility."""
-    return np.fmin(log_visibility, np.minimum(log_ceiling + _LOG_TEN, _LOG_CLEAR))
+    return np.asarray(np.fmin(log_visibility, np.minimum(log_ceiling + _LOG_TEN, _LOG_CLEAR)))
 
 
 def latest_visibility_m(visibility_m: Floats, mor_m: Floats, mor_1min_m: Floats) -> Floats:

@@ -65,7 +65,7 @@ class Scorer:
         self._totals = np.zeros((2, len(targets)))
         for weights, (_, _, _, covered) in zip(self._weights, self._graphs, strict=True):
             self._totals[:, covered] += weights[:, None]
-        self.covered = self._totals.any(axis=0)
+        self.covered = np.asarray(self._totals.any(axis=0))
         used = np.unique(feature_columns(name for graph, _ in graphs for name in graph.features))
         self._others = used[used >= len(SITE_FEATURES)]
 
@@ -84,4 +84,4 @@ class Scorer:
                 output = output.reshape(len(rows), -1)[:, -len(covered) :]
                 scores = output if graph.output == "log_odds" else log_odds(output)
                 total[rows[:, None], covered] += weight[rows, None] * scores
-        return total / np.maximum(shares @ self._totals, 1e-12)
+        return np.asarray(total / np.maximum(shares @ self._totals, 1e-12))
