@@ -12,11 +12,12 @@ from edge.config.tables import Config
 from edge.core.external_inputs import ExternalInputs
 from edge.core.external_payloads import GUIDANCE_TOPIC, METAR_TOPICS, TAF_TOPIC
 from edge.core.external_reports import Report, metar_history, run_guidance
-from edge.core.inputs import ExternalMessage, Input, Started
+from edge.core.inputs import ExternalMessage, Started
 from edge.nowcast.table import write_table
+from edge.storage.input_log import Checkpoint, Line
 
 
-def received_files(config: Config, inputs: Iterable[Input]) -> dict[str, str]:
+def received_files(config: Config, inputs: Iterable[Line]) -> dict[str, str]:
     """The text of each file, by its name."""
     by_topic = _accepted(config, inputs)
     files = {
@@ -41,11 +42,13 @@ def received_files(config: Config, inputs: Iterable[Input]) -> dict[str, str]:
     return files
 
 
-def _accepted(config: Config, inputs: Iterable[Input]) -> dict[str, list[Report]]:
+def _accepted(config: Config, inputs: Iterable[Line]) -> dict[str, list[Report]]:
     """The box's own code decides what counted, and from when."""
     by_topic: dict[str, list[Report]] = {}
     external = None
-    for item in inputs:
+    for line in inputs:
+        # The day of the last start may have left the log.
+        item = line.start if isinstance(line, Checkpoint) and external is None else line
         if not isinstance(item, Started | ExternalMessage):
             continue
         now_s = epoch_s(item.time)

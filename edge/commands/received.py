@@ -20,13 +20,13 @@ def received(recordings: tuple[Path, ...], config_path: Path, out: Path) -> None
     from edge.collect.received import received_files
     from edge.config.loading import load_config
     from edge.files import replacing
-    from edge.recording.files import read_recording
-    from edge.storage.input_log import LOG_DIRECTORY
+    from edge.recording.files import read_log
+    from edge.storage.input_log import LOG_DIRECTORY, LOG_PATTERN
 
     config = load_config(config_path)
     log_directory = config.storage.directory / LOG_DIRECTORY
-    paths = recordings or sorted(path for path in log_directory.iterdir() if ".jsonl" in path.suffixes)
-    files = received_files(config, itertools.chain.from_iterable(map(read_recording, paths)))
+    paths = recordings or sorted(path for path in log_directory.iterdir() if path.match(LOG_PATTERN))
+    files = received_files(config, itertools.chain.from_iterable(map(read_log, paths)))
     if not files:
         raise UserError("no neighbour's report, TAF or guidance was received in that time")
     out.mkdir(parents=True, exist_ok=True)
