@@ -26,7 +26,8 @@ def site_frame(site: Snapshot, cards: bytes, has_past: bool = False) -> Frame:
     head |= {"id": site.id, "has_camera": site.has_camera, "has_past": has_past}
     moment = {"at": site.now_s} if site.recalled else {}
     if site.recalled:
-        head |= {"at_s": site.now_s, "time": f"{utc(site.now_s or 0):%H:%M:%S}"}
+        words = f"At {utc(site.now_s or 0):%H:%M:%S} UTC on {head['date']}"
+        head |= {"at_s": site.now_s, "moment": words + " in a SIMULATION" * bool(site.simulated_speed)}
     forecasts = site.panel("nowcast")
     parts = {
         "head": head,

@@ -16,10 +16,10 @@ export function drawHead(head) {
 const alertLine = ({ label, level, title }) =>
   html("li", { "data-level": level }, sign(level), html("span", {}, label), html("strong", {}, title));
 
-export function drawBanner({ level, title, headline, reasons, facts, alerts }, pastTime) {
+export function drawBanner({ level, title, headline, reasons, facts, alerts }, pastMoment) {
   byId("banner").dataset.level = level;
-  document.title = document.hidden ? "Fogwatch" : `${pastTime ? "THE PAST" : title} · Fogwatch`;
-  const when = pastTime && html("strong", {}, `At ${pastTime}: `);
+  document.title = document.hidden ? "Fogwatch" : `${pastMoment ? "THE PAST" : title} · Fogwatch`;
+  const when = pastMoment && html("strong", {}, `${pastMoment}: `);
   fill("state", sign(level), html("h2", {}, title), html("p", {}, when, headline));
   fill("alerts", alerts.length > 1 && alerts.map(alertLine));
   fill("reasons", reasons.map((reason) => html("li", {}, reason)));

@@ -37,7 +37,7 @@ const anyNight = (cards = []) => [true, false].find((night) => cards.some((card)
 const SITE = [
   [drawPastBar, (p, live) => [p !== live, live.banner, live.head?.has_past && !ringing.length]],
   [drawHead, (p) => [p.head]],
-  [drawBanner, (p, live) => [p.banner, p !== live && (p.head.time ? `${p.head.time} UTC on ${p.head.date}` : "that time")]],
+  [drawBanner, (p, live) => [p.banner, p !== live && p.head.moment]],
   [drawNeighbours, (p) => [p.cards, p.head?.id]],
   [drawWeather, (p) => [p.observation]],
   [drawChances, (p) => [p.chances]],

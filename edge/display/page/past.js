@@ -24,7 +24,7 @@ async function frameOf(answer) {
 }
 
 const failure = ({ message }) => ({
-  head: { name: "", notices: [] },
+  head: { name: "", notices: [], moment: "In the past" },
   banner: { level: "unknown", title: "NO RECORD", headline: message, reasons: [], facts: [], alerts: [] },
 });
 

@@ -32,7 +32,7 @@ export function picturesPanel({ camera, pictures }, enlarged) {
         {},
         html("strong", {}, `${direction}: ${words}${worst ? ", the worst" : ""}`),
         html("span", {}, detail),
-        chosen && [landmarks.map((sentence) => html("span", {}, sentence)), help],
+        chosen && [help, landmarks.map((sentence) => html("span", {}, sentence))],
       ),
     );
   const figures = html("div", { id: "pictures", class: chosen && "enlarged" }, (chosen ? [chosen] : camera.sectors).map(figure));

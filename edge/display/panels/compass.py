@@ -63,7 +63,7 @@ def _worst(sweep: CameraPayload) -> list[str]:
 def _sector(result: DirectionResult, worst: list[str]) -> Sector:
     hidden = [landmark for landmark in result.landmarks if landmark.state == "hidden"]
     nearest = min(hidden, key=lambda landmark: landmark.distance_m, default=None)
-    lost = nearest and f"the nearest hidden landmark is {nearest.name} at {nearest.distance_m:.0f} m"
+    lost = nearest and f"the nearest hidden landmark is {nearest.name} ({nearest.distance_m:.0f} m)"
     return Sector(
         direction=result.direction,
         bearing_deg=result.bearing_deg,
@@ -73,7 +73,7 @@ def _sector(result: DirectionResult, worst: list[str]) -> Sector:
         worst=result.direction in worst,
         detail=sentence(result.reason or lost or "no landmark is hidden"),
         landmarks=[
-            sentence(f"{mark.name} at {mark.distance_m:.0f} m {_STATE_WORDS[mark.state]}")
+            sentence(f"{mark.name} ({mark.distance_m:.0f} m) {_STATE_WORDS[mark.state]}")
             for mark in sorted(result.landmarks, key=lambda mark: mark.distance_m)
         ],
     )

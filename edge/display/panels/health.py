@@ -42,7 +42,9 @@ def health_panel(health: Health) -> HealthPanel:
 
 def _working_words(working: int, count: int) -> str:
     if working == count > 0:
-        return "The sensor is working." if count == 1 else f"All {count} sensors are working."
+        return {1: "The sensor is", 2: "Both sensors are"}.get(
+            count, f"All {count} sensors are"
+        ) + " working."
     return f"{working} of {count} sensors are working."
 
 

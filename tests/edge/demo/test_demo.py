@@ -98,6 +98,7 @@ def test_the_story_of_the_night(start, scratch):
     position = 0
     for event in (
         r"sensor +MOR \d\d km",
+        r"TAF +TAF XDEM",
         r"neighbour +METAR XWST .* FG",
         r"camera .* m to the [SNW, ]*W",
         r"sensor +MOR \d\d\d m",
@@ -110,6 +111,7 @@ def test_the_story_of_the_night(start, scratch):
         position = match.end()
     assert re.search(r"alert +WA(TCH|RNING)", story[: story.index("ACTIVE")])
     assert "LVP conditions" in story and re.search(r"lvp alert +ACTIVE", story)
+    assert "Westfield has had fog" in story and "ceiling 100 ft" in story
     assert_no_process_is_left(scratch)
     assert not list(scratch.iterdir())
 

@@ -15,7 +15,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.slow
 
 # A part that is cut off could pass for another number.
-CUT_OFF = """() => [...document.querySelectorAll("#state h2, .value, .remark, dd, .figures td, #advisory")]
+CUT_OFF = """() => [...document.querySelectorAll("#state h2, .big, .remark, dd, .figures td, #advisory")]
     .filter((part) => {
         const frame = part.closest(".range, .tile, #state, td, section, body").getBoundingClientRect();
         const range = new Range();
@@ -84,7 +84,7 @@ def test_one_panel_opens_below_the_numbers_and_closes_on_escape_or_a_warning(tow
     small = page.locator("[data-key=W] img").bounding_box()
     page.click("[data-picture=W]")
     expect(page.locator("figure")).to_have_count(1)
-    expect(page.locator("figure")).to_contain_text("Mast at 4500 m is hidden.")
+    expect(page.locator("figure")).to_contain_text("Mast (4500 m) is hidden.")
     assert page.locator("figure img").bounding_box()["height"] > 1.5 * small["height"]
     page.click("#health")
     expect(page.locator("#panel-heading")).to_have_text("Health and scores")
