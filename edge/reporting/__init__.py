@@ -1,0 +1,1 @@
+"""Reports on a past period, from the record of what was issued."""
