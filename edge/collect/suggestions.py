@@ -6,7 +6,10 @@ from edge.errors import UserError
 from edge.met.airports import Airport, find_airport, nearest_airports
 
 _HEADING = "# Other stations, for a model trained with their METARs. `fogwatch collect` fetches them.\n"
-EXAMPLE_NEIGHBOUR = _HEADING + '# [[neighbour]]\n# station = "LECO"\n# name = "A Coruña"\n'
+EXAMPLE_NEIGHBOUR = (
+    _HEADING
+    + '# [[neighbour]]\n# station = "LECO"\n# name = "A Coruña"\n# latitude = 43.302\n# longitude = -8.377\n'
+)
 _SUGGESTED = 5
 _FARTHEST_KM = 200
 
