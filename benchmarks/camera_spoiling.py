@@ -1,5 +1,6 @@
 """Ways to spoil a real frame: some must leave the verdict as it is, and others must never read as fog."""
 
+import math
 from collections.abc import Callable
 
 import cv2
@@ -35,23 +36,48 @@ def _compressed(pixels: Floats, _: np.random.Generator) -> Floats:
     return decode(encode_jpeg(pixels.astype(np.uint8), 30), colour=True)
 
 
-def _blurred(pixels: Floats, share: float) -> Floats:
+def blurred(pixels: Floats, share: float) -> Floats:
     small = cv2.resize(pixels, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), share * small.shape[1]), pixels.shape[1::-1])
+
+
+def grid(pixels: Floats, angle_deg: float = 0, centre: Floats | None = None) -> tuple[Floats, Floats]:
+    """Each pixel's place along and across a turned axis. The picture runs from -1 to 1."""
+    x, y = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32) for n in pixels.shape[1::-1]))
+    if centre is not None:
+        x, y = x - float(centre[0]), y - float(centre[1])
+    cosine, sine = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    return cosine * x + sine * y, cosine * y - sine * x
+
+
+def laid_over(pixels: Floats, opacity: Floats, cover: Floats | float) -> Floats:
+    covered: Floats = pixels + np.clip(opacity, 0, 1)[..., None] * (cover - pixels)
+    return covered
 
 
 def _half_covered(least_level: float, most_level: float) -> Change:
     """From any side, with an edge that is sharp or out of focus."""
 
     def change(pixels: Floats, random: np.random.Generator) -> Floats:
-        height, width = pixels.shape[:2]
-        across, down = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32) for n in (width, height)))
+        across, down = grid(pixels)
         inward = (across, -across, down, -down)[random.integers(4)] + random.uniform(0, 0.3)
-        cover = np.clip(inward / float(random.choice((0.002, 0.06))), 0, 1)[..., None]
-        covered: Floats = pixels + cover * (random.uniform(least_level, most_level) - pixels)
-        return covered
+        opacity = inward / float(random.choice((0.002, 0.06)))
+        return laid_over(pixels, opacity, random.uniform(least_level, most_level))
 
     return change
+
+
+def _slanting_cover(pixels: Floats, random: np.random.Generator) -> Floats:
+    along, across = grid(pixels, random.uniform(0, 360))
+    inward = across + random.uniform(-0.3, 0.3) + random.uniform(-0.4, 0.4) * along**2
+    shade = random.uniform(30, 200) * (1 + random.uniform(-0.15, 0.15) * along)
+    return laid_over(pixels, inward / random.uniform(0.01, 0.12), shade[..., None])
+
+
+def _blot(pixels: Floats, random: np.random.Generator) -> Floats:
+    inward = random.uniform(0.3, 0.7) - np.hypot(*grid(pixels, 0, random.uniform(-0.5, 0.5, 2)))
+    opacity = inward / random.uniform(0.02, 0.12)
+    return laid_over(pixels, opacity, float(pixels.mean()) * random.uniform(0.4, 1.5))
 
 
 def _drops(pixels: Floats, random: np.random.Generator) -> Floats:
@@ -59,7 +85,7 @@ def _drops(pixels: Floats, random: np.random.Generator) -> Floats:
     wet = np.zeros((height, width), np.float32)
     for x, y, radius in random.uniform((0, 0.2, 0.05), (1, 0.8, 0.13), (6, 3)):
         cv2.circle(wet, (round(x * width), round(y * height)), round(radius * width), 1, cv2.FILLED)
-    seen: Floats = pixels + _blurred(wet, 0.006)[..., None] * (_blurred(pixels, 0.03) - pixels)
+    seen: Floats = pixels + blurred(wet, 0.006)[..., None] * (blurred(pixels, 0.03) - pixels)
     return seen
 
 
@@ -83,9 +109,11 @@ FAULTS: dict[str, Change] = {
     "turned away": _moved(share=0.25),
     "turned by 5°": _moved(angle_deg=5),
     "zoomed by 20 %": _moved(zoom=1.2),
-    "out of focus": lambda pixels, random: _blurred(pixels, random.uniform(0.004, 0.02)),
-    "misted": lambda pixels, random: 0.4 * _blurred(pixels, random.uniform(0.005, 0.02)) + 110,
+    "out of focus": lambda pixels, random: blurred(pixels, random.uniform(0.004, 0.02)),
+    "misted": lambda pixels, random: 0.4 * blurred(pixels, random.uniform(0.005, 0.02)) + 110,
     "half covered in black": _half_covered(5, 40),
     "half covered in grey": _half_covered(90, 200),
     "large drops": _drops,
+    "a slanting cover": _slanting_cover,
+    "a blot": _blot,
 }

@@ -46,16 +46,20 @@ class ViewAnalyser:
         self._view = view
         self._rule = settings.rule
         self._layout, self._configured = load_references(view)
+        # A declared lamp is taken on trust only while no night reference says otherwise.
+        nights = [reference for reference in self._configured if reference.night]
         self._has_lamp = [
-            any(reference.lamps[index] for reference in self._configured)
-            if landmark.night is None
-            else landmark.night
+            landmark.night is not False and any(night.lamps[index] for night in nights)
+            if nights
+            else bool(landmark.night)
             for index, landmark in enumerate(view.landmark)
         ]
         self._learned = None
         if learned_directory is not None and settings.learn_references:
+            days = [reference for reference in self._configured if not reference.night]
+            floating = set.intersection(*(day.floating for day in days)) if days else set()
             self._learned = LearnedReferences(
-                learned_directory, view.direction, self._layout, self._configured[0]
+                learned_directory, view.direction, self._layout, self._configured[0], floating
             )
         self._freeze_detector = FreezeDetector()
         self._spectrum: tuple[Reference, Floats] | None = None  # large, so only the latest is kept

@@ -5,7 +5,7 @@ would leave it: blank, lit, and not burnt out.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,7 @@ CHANGED = "changed: something else is in its box"
 GLARE = "glare: its box is burnt out"
 DARK = "dark: too little light to judge it"
 UNLIT = "unlit: its lamp seems to be off"
+NO_LAMP = "dark: no lamp is known in its box"
 _SELDOM_HIDDEN_M = 150
 _AT_HAND_M = 50
 _BLANK_SURVIVAL = 0.085
@@ -33,7 +34,7 @@ _TWILIGHT_LAMP = 0.6
 _MAX_GAIN = 4
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Detection:
     landmark: Landmark
     state: State = "unknown"
@@ -73,6 +74,7 @@ class Detector:
         if dark:
             self._look_for_lamps(has_lamp, dark)
         self._classify_patterns(dark)
+        self._doubt_aloft(lambda seen: seen.reason == UNLIT if dark else seen.state == "hidden")
         if light == "twilight" and not dark:
             self._look_for_lamps(has_lamp, dark)
         farthest_m = max(
@@ -141,6 +143,24 @@ class Detector:
     def _gradient(self) -> Floats:
         return edges(self.atlas)
 
+    def _doubt_aloft(self, is_missing: Callable[[Detection], bool]) -> None:
+        """A pattern high in the sky, behind ground that is all gone, is dirt or stands above the fog."""
+        aloft = [
+            seen
+            for index, seen in enumerate(self.all)
+            if seen.state == "visible" and not seen.lamp and seen.reference and index in seen.reference.aloft
+        ]
+        if not aloft:
+            return
+        grounded = [seen for seen in self.all if seen.state == "visible" and seen not in aloft]
+        seen_m = max((seen.landmark.distance_m for seen in grounded), default=0)
+        missing_m = [seen.landmark.distance_m for seen in self.all if is_missing(seen)]
+        missing_m = [distance_m for distance_m in missing_m if distance_m > max(seen_m, _AT_HAND_M)]
+        for detection in aloft:
+            if detection.landmark.distance_m > min(missing_m, default=math.inf):
+                detection.conclude("unknown", "changed: it shows in the sky, but nearer landmarks do not")
+                detection.match = None
+
     def _doubt_lone_detection(self) -> None:
         """The one landmark seen beyond a hidden one is not believed if the fading of the nearer ones rules
         it out. Its box probably holds something nearer."""
@@ -196,7 +216,7 @@ class Detector:
     def _look_for_lamps(self, has_lamp: list[bool], dark: bool) -> None:
         for index, detection in self._in_view.items():
             if not has_lamp[index] and dark:
-                detection.conclude("unknown", "dark: no lamp is known in its box")
+                detection.conclude("unknown", NO_LAMP)
             if not has_lamp[index] or detection.state == "visible":
                 continue
             spots = Spots(self.atlas[self._frame.layout.slots[index]])
@@ -206,8 +226,8 @@ class Detector:
             if survival > (0 if dark else _TWILIGHT_LAMP):
                 detection.conclude("visible")
                 detection.lamp = detection.contrast = survival
-            elif dark:
-                detection.conclude("unknown", GLARE if spots.flooded else UNLIT)
+            elif dark:  # a lamp that no reference has shown cannot be missed
+                detection.conclude("unknown", GLARE if spots.flooded else UNLIT if known else NO_LAMP)
 
     def _classify_missing_lamps(
         self, farthest_seen_m: float, lamps_on: bool, sensor_mor_m: float | None

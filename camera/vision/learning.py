@@ -46,11 +46,15 @@ def light_slot(light: Light, sun_elevation_deg: float, sun_azimuth_deg: float) -
 class LearnedReferences:
     """One file for each of five kinds of light in each quarter of the year."""
 
-    def __init__(self, directory: Path, direction: str, layout: Layout, first: Reference) -> None:
+    def __init__(
+        self, directory: Path, direction: str, layout: Layout, first: Reference, floating: set[int]
+    ) -> None:
+        """`floating` are the boxes that hold only dirt or cloud in the configured references."""
         self._directory = directory
         self._direction = direction
         self._layout = layout
         self._survey = zlib.crc32(layout.boxes.tobytes(), zlib.crc32(first.thumbnail.tobytes()))
+        self._floating = floating
         self._quarter: int | None = None
         self._references: dict[str, Reference] = {}
         self._learned_s: dict[str, float] = {}
@@ -98,6 +102,7 @@ class LearnedReferences:
         self._references[slot] = Reference(
             frame, learned.shift, night=slot == "night", without=learned.without
         )
+        self._references[slot].drop_floating(self._floating)
 
     def _load(self, slot: str, quarter: int) -> Learned | None:
         path = self._path(slot, quarter)

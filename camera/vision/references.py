@@ -11,6 +11,7 @@ from camera.vision.frame import Frame, Layout, Shift
 from camera.vision.lamps import Spots
 from camera.vision.patterns import Patterns
 from camera.vision.registration import reference_spectrum, register
+from camera.vision.sky import sky_boxes
 
 
 class Reference:
@@ -28,6 +29,16 @@ class Reference:
         self.lamps = [Spots(self.atlas[slot]).lamps() if night else [] for slot in layout.slots]
         for index in without:
             self.patterns.usable[index], self.lamps[index] = False, []
+        self.aloft: set[int] = set()
+        self.floating: set[int] = set()  # whose patterns are dirt or cloud
+        if not night:
+            self.aloft, floating = sky_boxes(frame, shift)
+            self.drop_floating({index for index in floating if self.patterns.usable[index]})
+
+    def drop_floating(self, landmarks: set[int]) -> None:
+        self.floating |= landmarks
+        for index in landmarks:
+            self.patterns.usable[index] = False
 
 
 def lighting(thumbnail: Pixels) -> Floats:
@@ -54,6 +65,15 @@ def load_references(view: View) -> tuple[Layout, list[Reference]]:
         if references:
             shift = register(frame, reference_spectrum(references[0].thumbnail, layout)).shift
         references.append(Reference(frame, shift, night=frame.looks_like_night))
+    # Dirt may touch a mast in one picture, and a thin mast may be lost in the light of another.
+    days = [reference for reference in references if not reference.night]
+    floating = {
+        index
+        for index in set().union(*(day.floating for day in days))
+        if sum(index in day.floating for day in days) >= sum(day.patterns.usable[index] for day in days)
+    }
+    for day in days:
+        day.drop_floating(floating)
     return layout, references
 
 

@@ -78,13 +78,15 @@ def test_blooming_lamps_are_visible(judge):
     assert states(judge.measure(altered(SCENE.render(100_000, -20), bloom), NIGHT)) == "V" * 12
 
 
-def test_night_needs_a_night_reference_or_declared_lamps(tmp_path):
+def test_declared_lamps_can_be_seen_but_not_missed_without_a_night_reference(tmp_path):
     view = SCENE.view("N", tmp_path)
     view = replace(view, reference=view.reference[:1])
     fog = SCENE.render(300, -20)
     assert not ViewAnalyser(view, VisionSettings()).measure(fog, NIGHT).obscured
     declared = replace(view, landmark=[replace(landmark, night=True) for landmark in view.landmark])
-    assert ViewAnalyser(declared, VisionSettings()).measure(fog, NIGHT).obscured
+    result = ViewAnalyser(declared, VisionSettings()).measure(fog, NIGHT)
+    assert result.bound == "at_least"
+    assert 100 <= result.visibility_m <= 420
 
 
 @pytest.mark.parametrize("mor_m", [100_000, 500])
