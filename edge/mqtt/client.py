@@ -27,7 +27,7 @@ _UNKNOWN_ISSUERS = (2, 7, 18, 19, 20, 21)
 class PacedClient(Client):
     """Writes a packet at a time, while there is room. Linux takes 64 kB at once, however small the buffer."""
 
-    def _sock_send(self, buf: bytes) -> int:
+    def _sock_send(self, buf: bytes | bytearray) -> int:
         if (connection := self.socket()) and not select.select([], [connection], [], 0)[1]:
             raise BlockingIOError
         return super()._sock_send(buf[:_PACKET_BYTES])
