@@ -8,6 +8,7 @@ from edge.met.quantities import QUANTITIES, Averaging
 WINDOW_S = 600
 LEAST_STALE_AFTER_S = 90
 _LONGEST_LEARNED_INTERVAL_S = 600
+_SLOWER_RHYTHM_AFTER_S = 6 * 3600  # until then, rarer frames are a failing line and not a new setting
 _MOST_SAMPLES = 6000  # ten minutes at 10 Hz
 
 
@@ -28,6 +29,10 @@ class Window:
             self._times_s.popleft()
             self.values.popleft()
 
+    def clear(self) -> None:
+        self._times_s.clear()
+        self.values.clear()
+
     def covered_s(self) -> float:
         """The time that the values stand for, if there are several."""
         return (self._times_s[-1] - self._times_s[0]) * len(self.values) / max(len(self.values) - 1, 1)
@@ -45,24 +50,42 @@ class Channel:
     def __init__(self, interval_s: float | None) -> None:
         self.latest: float | None = None
         self.time_s = -math.inf
-        self.changed_s = -math.inf
+        self.known_s = -math.inf  # of the last value that was not None
+        self.learned_interval_s = 0.0  # zero until it is known
         self.stale_at_s = -math.inf
         self._interval_s = interval_s
         self._gaps_s = deque([0.0], maxlen=5)
+        self._counted_s = -math.inf
+        self._slow_for_s = 0.0
         self._windows = [Window()]
 
-    def add(self, time_s: float, value: float | None) -> None:
-        gap_s = time_s - self.time_s
-        if 0 < gap_s <= 1.1 * _LONGEST_LEARNED_INTERVAL_S:
-            self._gaps_s.append(gap_s)
-        # The lower median, so that an outage is not taken for the sensor's interval.
-        interval_s = self._interval_s or sorted(self._gaps_s)[(len(self._gaps_s) - 1) // 2]
-        self.stale_at_s = time_s + max(LEAST_STALE_AFTER_S, 3 * interval_s)
-        if value != self.latest:
-            self.changed_s = time_s
+    def add(self, time_s: float, value: float | None, averaged: bool = True) -> None:
+        if not self._interval_s and time_s - self._counted_s >= 1:  # a burst of frames counts as one
+            self._learn_interval(time_s)
+        self.stale_at_s = time_s + max(LEAST_STALE_AFTER_S, 3 * (self._interval_s or self.learned_interval_s))
         self.latest, self.time_s = value, time_s
         if value is not None:
-            self.remember(time_s, value)
+            self.known_s = time_s
+            if averaged:
+                self.remember(time_s, value)
+
+    def _learn_interval(self, time_s: float) -> None:
+        gap_s, self._counted_s = time_s - self._counted_s, time_s
+        if gap_s > 1.1 * _LONGEST_LEARNED_INTERVAL_S:
+            return
+        self._gaps_s.append(gap_s)
+        # The lower median, so that an outage is not taken for the sensor's interval.
+        median_s = sorted(self._gaps_s)[(len(self._gaps_s) - 1) // 2]
+        known_s = self.learned_interval_s
+        if known_s and median_s > 1.2 * known_s and self._slow_for_s < _SLOWER_RHYTHM_AFTER_S:
+            self._slow_for_s += gap_s
+        elif median_s:
+            self.learned_interval_s, self._slow_for_s = median_s, 0
+
+    def forget(self) -> None:
+        """Start the mean afresh. Add a value next."""
+        for window in self._windows:
+            window.clear()
 
     def remember(self, time_s: float, value: float) -> None:
         self._windows[0].add(time_s, value)
@@ -77,7 +100,8 @@ class Channel:
     def shift(self, step_s: float) -> None:
         """Follow a step of the clock, so that ages stay true."""
         self.time_s += step_s
-        self.changed_s += step_s
+        self.known_s += step_s
+        self._counted_s += step_s
         self.stale_at_s += step_s
         for window in self._windows:
             window.shift(step_s)
@@ -130,7 +154,7 @@ class PeakChannel(Channel):
 
 
 class LatestChannel(Channel):
-    """For cloud and settings, whose mean would describe nothing that was there."""
+    """For cloud and switches, whose mean would describe nothing that was there."""
 
     def remember(self, time_s: float, value: float) -> None:
         pass
@@ -139,12 +163,28 @@ class LatestChannel(Channel):
         return self.latest
 
 
+class SettingChannel(LatestChannel):
+    """A setting holds until it is changed, unless its source is one that keeps repeating it."""
+
+    _repeats = 0
+
+    def add(self, time_s: float, value: float | None, averaged: bool = True) -> None:
+        if time_s - self.time_s > 1.1 * _LONGEST_LEARNED_INTERVAL_S:
+            self._repeats = 0
+        elif value == self.latest:
+            self._repeats += 1
+        super().add(time_s, value)
+        if not self._interval_s and self._repeats < 3:
+            self.stale_at_s = math.inf
+
+
 _CHANNELS: dict[Averaging, type[Channel]] = {
     "mean": Channel,
     "extinction": MorChannel,
     "direction": DirectionChannel,
     "peak": PeakChannel,
     "latest": LatestChannel,
+    "setting": SettingChannel,
 }
 
 

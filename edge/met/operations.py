@@ -77,6 +77,12 @@ class OperationsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_field
             or ceiling_m < self.prepare_ceiling_m
         )
 
+    def lvp_limits_m(self, state: Lvp) -> tuple[float, float, float]:
+        """Of RVR, visibility and ceiling."""
+        if state == "in_force":
+            return self.lvp_rvr_m, self.lvp_visibility_m, self.lvp_ceiling_m
+        return self.prepare_rvr_m, self.prepare_visibility_m, self.prepare_ceiling_m
+
 
 class Hysteresis(Generic[State]):
     """A state that worsens at once, and improves only once the weather has stayed clearly better."""
@@ -88,14 +94,27 @@ class Hysteresis(Generic[State]):
         self._better_since_s: float | None = None
         self._better_level = 0
 
+    @property
+    def held(self) -> State:
+        """The last state that was known, also while the state is unknown."""
+        return self._states[self._level]
+
+    def restore(self, state: State) -> None:
+        """The time to improve starts again, as nobody has watched the weather."""
+        self._level, self._better_since_s = self._states.index(state) if state in self._states else 0, None
+
     def restart_hold(self) -> None:
         self._better_since_s = None
 
-    def update(self, time_s: float, level: int, level_with_margin: int, complete: bool) -> State | None:
+    def update(
+        self, time_s: float, level: int, level_with_margin: int, complete: bool, unconfirmed: bool = False
+    ) -> State | None:
         """None is unknown: with an input missing, the rest can show bad weather, never good or better."""
         if not complete and (level == 0 or level < self._level):
             self._better_since_s = None
             return None
+        if unconfirmed:  # it shows, but starts no hold
+            return self._states[max(self._level, level)]
         if level_with_margin >= self._level:
             self._level = max(self._level, level)
             self._better_since_s = None

@@ -36,17 +36,19 @@ class PositionMonitor:
     def __init__(self, place: Place, sensor: str, maximum: Lights | None, model: ThresholdModel) -> None:
         self._maximum = self._lights = maximum
         self._model: ThresholdModel = model
-        self._window = TenMinutes(RVR_DISCONTINUITIES_M)
+        self.window = TenMinutes(RVR_DISCONTINUITIES_M)
         self._threshold_lx: float | None = None
         self.latest = self._unknown = Position(place, sensor)
 
-    def observe(self, time_s: float, mor_m: float | None, luminance_cd_m2: float | None) -> None:
+    def observe(
+        self, time_s: float, mor_m: float | None, luminance_cd_m2: float | None, averaged: bool = True
+    ) -> None:
         if mor_m is None:
             self.latest = self._unknown
             return
         self._threshold_lx = None if luminance_cd_m2 is None else threshold_lx(luminance_cd_m2, self._model)
-        if self._maximum is not None:
-            self._window.add(time_s, mor_m, self._rvr_m(mor_m, self._maximum))
+        if self._maximum is not None and (averaged or not self.window):
+            self.window.add(time_s, mor_m, self._rvr_m(mor_m, self._maximum))
         self.latest = self._assess(mor_m, luminance_cd_m2)
 
     def set_lights(self, lights: Lights) -> None:
@@ -54,8 +56,10 @@ class PositionMonitor:
         if self.latest.mor_m is not None:
             self.latest = self._assess(self.latest.mor_m, self.latest.luminance_cd_m2)
 
-    def withdraw(self) -> None:
-        self._window.clear()
+    def withdraw(self, forget: bool) -> None:
+        """The means stay unless told otherwise, so that the first frame after a gap cannot end the fog."""
+        if forget:
+            self.window.clear()
         self.latest = self._unknown
 
     def _rvr_m(self, mor_m: float, lights: Lights) -> float:
@@ -71,9 +75,9 @@ class PositionMonitor:
         if self._maximum is None or self._lights is None:
             return Position(place, sensor, mor_m, visibility_m, luminance_cd_m2)
         # A fall shows at once, while a gap in the fog must last before it counts in full.
-        now_m = int(self._rvr_m(min(mor_m, self._window.mean_of_last_m(60)), self._lights))
+        now_m = int(self._rvr_m(min(mor_m, self.window.mean_of_last_m(60)), self._lights))
         tendency = None
-        if halves_m := self._window.halves_m():
+        if halves_m := self.window.halves_m():
             tendency = rvr_tendency(
                 self._rvr_m(halves_m[0], self._maximum), self._rvr_m(halves_m[1], self._maximum)
             )
@@ -85,7 +89,7 @@ class PositionMonitor:
             luminance_cd_m2,
             now_m,
             *reported_rvr_m(now_m),
-            int(self._rvr_m(self._window.mean_m(), self._maximum)),
+            int(self._rvr_m(self.window.mean_m(), self._maximum)),
             tendency,
-            self._window.discontinuity,
+            self.window.discontinuity,
         )

@@ -9,7 +9,7 @@ from enum import Flag, auto
 from typing import Literal, NamedTuple
 
 # How ten minutes of values become one. `latest` is for values whose mean would describe nothing real.
-Averaging = Literal["mean", "extinction", "direction", "peak", "latest"]
+Averaging = Literal["mean", "extinction", "direction", "peak", "latest", "setting"]
 
 Check = Literal["stuck", "spike", "dry", "drift", "dark"]
 
@@ -79,7 +79,7 @@ _ROWS = (
     ),
     Quantity("luminance_cd_m2", 0, 200_000, Use.INPUT | Use.PUBLISHED),
     Quantity("daylight", 0, 1, Use.INPUT, "latest"),  # a day/night switch: 1 by day, 0 by night
-    Quantity("light_setting_pct", 0, 100, Use.INPUT, "latest"),
+    Quantity("light_setting_pct", 0, 100, Use.INPUT, "setting"),
     Quantity(QUALITY_FLAGS, 0, 2**52, Use.STORED, "latest"),
 )
 QUANTITIES = {quantity.name: quantity for quantity in _ROWS}

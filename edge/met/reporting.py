@@ -6,6 +6,7 @@ from typing import Literal
 
 Tendency = Literal["up", "down", "steady"]
 Bound = Literal["above", "below"]
+SavedMinutes = list[tuple[float, int, float]]  # for each minute: its last time, its count and its mean
 
 RVR_LOWEST_M = 50
 RVR_HIGHEST_M = 2000
@@ -36,6 +37,12 @@ def reported_rvr_m(rvr_m: float) -> tuple[int, Bound | None]:
         return RVR_HIGHEST_M, "above"
     step_m = 25 if rvr_m < 400 else 50 if rvr_m < 800 else 100
     return int(rvr_m // step_m) * step_m, None
+
+
+def is_reportable_minimum(minimum_m: float, prevailing_m: float) -> bool:
+    """Whether a METAR adds the lowest visibility to the prevailing one."""
+    differs = reported_visibility_m(minimum_m) < reported_visibility_m(prevailing_m)
+    return differs and (minimum_m < 1500 or minimum_m < min(prevailing_m / 2, 5000))
 
 
 def visibility_group(visibility_m: float | None) -> str:
@@ -76,7 +83,7 @@ class TenMinutes:
         if self._times_s and not 0 <= time_s - self._times_s[-1] < PERIOD_S:
             self.clear()
         band = bisect_right(self._limits_m, judged_m)
-        if band != self._band and self._times_s:
+        if band != self._band and self._times_s and self._band >= 0:
             for limit in range(min(band, self._band), max(band, self._band)):
                 if self._crossed_s.pop(limit, None) is None:  # else it went back before it had lasted
                     self._crossed_s[limit] = time_s
@@ -89,6 +96,34 @@ class TenMinutes:
             old = bisect_left(self._times_s, time_s - PERIOD_S)
             del self._times_s[:old]
             self._sums_per_m = [total - self._sums_per_m[old] for total in self._sums_per_m[old:]]
+
+    def __bool__(self) -> bool:
+        return bool(self._times_s)
+
+    def shift(self, step_s: float) -> None:
+        self._times_s = [time_s + step_s for time_s in self._times_s]
+        self._crossed_s = {limit: time_s + step_s for limit, time_s in self._crossed_s.items()}
+        self._discontinuity_s += step_s
+
+    def saved(self) -> SavedMinutes:
+        """The samples that are in the mean."""
+        minutes: SavedMinutes = []
+        stop = len(self._times_s)
+        while stop and (end_s := self._times_s[stop - 1]) > self._times_s[-1] - PERIOD_S:
+            if end_s < self._discontinuity_s:
+                break
+            first = bisect_right(self._times_s, max(end_s - 60, self._discontinuity_s - 1e-3))
+            minutes.append((end_s, stop - first, self._mean_m(first, stop)))
+            stop = first
+        return minutes[::-1]
+
+    def restore(self, minutes: SavedMinutes) -> None:
+        self.clear()
+        for end_s, count, mean_m in minutes:
+            for _ in range(min(count, 600)):
+                self._times_s.append(end_s)
+                self._sums_per_m.append(self._sums_per_m[-1] + 1 / max(mean_m, 1))
+        self._band = -1  # the next value sets it
 
     @property
     def discontinuity(self) -> bool:

@@ -1,0 +1,154 @@
+"""The checks that need only one sensor's own values, and the doubts that stand against it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from edge.core.quality.doubts import FOG_UNDER_M, Doubt
+from edge.core.quality.persistence import (
+    AMBIENT_WORDS,
+    MOR_LIMIT_S,
+    Run,
+    ambient_limit_s,
+    duration_words,
+    mor_limit_s,
+)
+from edge.core.quality.plausibility import (
+    SPIKE_RATIO,
+    SPIKE_WITHIN_S,
+    has_lost_digit,
+    is_9999_a_code,
+    is_code,
+    is_usual_range_end,
+)
+from edge.met.quantities import Check
+
+MOR = "mor_1min_m"
+LUMINANCE = "luminance_cd_m2"
+WATCHED = frozenset({LUMINANCE, *AMBIENT_WORDS})  # beside MOR
+
+_SHORTEST_AMBIENT_LIMIT_S = 3600
+_VANE_TURNS_FROM_MS = 1
+
+
+class QualityState(Struct, omit_defaults=True):
+    """All that the checks remember of one sensor. It outlives a restart."""
+
+    doubts: list[Doubt] = []
+    runs: dict[str, Run] = {}
+    highest_m: float = 0  # that two frames in a row have reached
+    evidence_s: dict[str, float] = {}  # how long each finding of the consistency checks has lasted
+    drift_ratio: float = 1  # to another sensor, when they began to disagree
+
+
+class SensorQuality:
+    def __init__(self, name: str, range_m: float | None) -> None:
+        self.name = name
+        self.state = QualityState()
+        self._range_m = range_m
+        self._own_mean_m: float | None = None  # the sensor's 10-minute field in the last frame
+        self._refused_last = False
+
+    def doubt(self, quantity: str, check: Check | None = None) -> Doubt | None:
+        for doubt in self.state.doubts:
+            if doubt.quantity == quantity and check in (None, doubt.check):
+                return doubt
+        return None
+
+    def raise_doubt(self, quantity: str, check: Check, reason: str) -> None:
+        if not self.doubt(quantity, check):
+            self.state.doubts.append(Doubt(self.name, quantity, check, reason))
+
+    def end_doubt(self, quantity: str, check: Check) -> bool:
+        """Whether there was one."""
+        if self.state.doubts and (doubt := self.doubt(quantity, check)):
+            self.state.doubts.remove(doubt)
+            return True
+        return False
+
+    def withholds(self, quantity: str, value: float) -> bool:
+        """Doubt is one-sided: doubted fog is still used, and so is a sudden fall."""
+        if quantity == MOR and value < FOG_UNDER_M:
+            return False
+        return any(doubt.quantity == quantity and doubt.check != "spike" for doubt in self.state.doubts)
+
+    def is_range_end(self, mor_m: float) -> bool:
+        if self._range_m:
+            return mor_m >= 0.99 * self._range_m
+        return mor_m >= 0.995 * self.state.highest_m and is_usual_range_end(mor_m)
+
+    def is_code(self, quantity: str, value: float) -> bool:
+        if quantity == MOR and self._range_m:
+            if value > 1.01 * self._range_m:
+                return True
+            if self.is_range_end(value):
+                return False
+        if quantity == MOR and int(value) == 9999 and (run := self.state.runs.get(MOR)):
+            return is_9999_a_code(run.value, self.state.highest_m)
+        return is_code(quantity, value)
+
+    def judge_fall(
+        self, mor_m: float, own_mean_m: float | None, last_m: float | None, gap_s: float
+    ) -> Literal["sound", "unconfirmed", "garbled"]:
+        """The step test, for a line without a checksum. It delays no fog but the one with a digit missing."""
+        mean_before_m, self._own_mean_m = self._own_mean_m, own_mean_m
+        refused_last, self._refused_last = self._refused_last, False
+        if last_m is None or SPIKE_RATIO * mor_m >= last_m or gap_s > SPIKE_WITHIN_S or refused_last:
+            return "sound"
+        if own_mean_m is None or mean_before_m is None:
+            return "unconfirmed"
+        if own_mean_m < 0.9 * mean_before_m:
+            return "sound"
+        if own_mean_m > 0.99 * mean_before_m and has_lost_digit(mor_m, own_mean_m, last_m):
+            self._refused_last = True
+            return "garbled"
+        return "unconfirmed"
+
+    def observe_mor(self, time_s: float, mor_m: float, own_mean_m: float | None) -> bool:
+        """Whether a frozen sensor has just come back to life."""
+        state = self.state
+        if (run := state.runs.get(MOR)) is None:
+            state.runs[MOR] = Run(mor_m, time_s)
+            return False
+        if mor_m > state.highest_m < run.value:
+            state.highest_m = min(mor_m, run.value)
+        if run.add(time_s, mor_m):
+            return self.end_doubt(MOR, "stuck")
+        if run.duration_s < MOR_LIMIT_S and run.stuck_value is None:
+            return False
+        limit_s = mor_limit_s(mor_m)
+        # At the end of its range a sound sensor rests, but then its own 10-minute mean arrives there too.
+        rests = self.is_range_end(mor_m) and (own_mean_m is None or own_mean_m > 0.95 * mor_m)
+        if not rests and run.judge_stuck(limit_s):
+            self.raise_doubt(MOR, "stuck", f"has read exactly {mor_m:g} m for over {duration_words(limit_s)}")
+        return False
+
+    def observe(self, quantity: str, time_s: float, value: float) -> None:
+        """One of `WATCHED`."""
+        runs = self.state.runs
+        if (run := runs.get(quantity)) is None:
+            runs[quantity] = Run(value, time_s)
+        elif run.add(time_s, value):
+            if self.state.doubts:
+                self.end_doubt(quantity, "stuck")
+                self.end_doubt(quantity, "dark")
+        elif run.duration_s >= _SHORTEST_AMBIENT_LIMIT_S and quantity != LUMINANCE:
+            self._judge_ambient(quantity, run)
+
+    def _judge_ambient(self, quantity: str, run: Run) -> None:
+        speed = self.state.runs.get("wind_speed_ms")
+        if quantity == "wind_direction_deg" and (speed is None or speed.value < _VANE_TURNS_FROM_MS):
+            run.duration_s = 0
+        elif run.lasts(limit_s := ambient_limit_s(quantity, run.value)):
+            words = AMBIENT_WORDS[quantity].format(run.value)
+            self.raise_doubt(quantity, "stuck", f"has read {words} for over {duration_words(limit_s)}")
+
+    def serviced(self) -> None:
+        """It may have been cleaned, calibrated or replaced. A frozen value must still move to be believed."""
+        self.state.highest_m = 0
+        self.state.evidence_s.clear()
+        self.state.doubts = [doubt for doubt in self.state.doubts if doubt.check in ("stuck", "dark")]
+
+    def shift(self, step_s: float) -> None:
+        for run in self.state.runs.values():
+            run.time_s += step_s
