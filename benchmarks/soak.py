@@ -1,4 +1,4 @@
-"""Drive a simulated year through the real service, with faults at random, and watch for growth and loss.
+"""Drive a simulated year through the real service, with faults now and then, and watch for growth and loss.
 
 The service runs in its own process, with pseudo-terminals, a camera and a real Mosquitto. Its clock is a file
 that this driver moves on one minute as soon as the last minute's frame has reached the subscriber.
@@ -27,31 +27,47 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from benchmarks.process import usage
 from camera.synthetic import Scene
+from edge.config.loading import load_config
 from edge.nowcast.bundle import STARTER_PATH
+from edge.storage.history_reader import HistoryReader
+from edge.storage.maintenance import write_maintenance
+from edge.storage.record import Record
+from edge.storage.store import STORE_NAME
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.box import Box, fd12, fogwatch, write_site
 from tests.support.broker import Mosquitto, Subscriber, wait_until
+from tests.support.kills import point_link
 
 START_S = 1_704_067_230
-FAULTS_A_DAY = 0.5
 
 _LAUNCHER = """
-import mmap, os, struct, edge.cli, edge.clock
-shared = mmap.mmap(os.open(os.environ["CLOCK_FILE"], os.O_RDWR), 8)
-edge.clock.Clock.now_s = lambda _: struct.unpack_from("d", shared)[0]
+import mmap, os, struct, edge.cli, edge.clock, edge.system, edge.service.input_threads as threads
+shared = mmap.mmap(os.open(os.environ["CLOCK_FILE"], os.O_RDWR), 24)
+clock = lambda: struct.unpack_from("ddd", shared)  # the true time, the error, and whether it is trusted
+errors_s = [0]
+def step_s(_):
+    errors_s[:] = errors_s[-1], clock()[1]
+    return (errors_s[1] - errors_s[0]) / 60
+edge.clock.Clock.now_s = lambda _: sum(clock()[:2])
+edge.system.StepDetector.step_s = step_s
+threads.InputThreads._trusts_clock = lambda _: bool(clock()[2])
 edge.cli.main()
 """
 
 
 class Soak(ExitStack):
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, directions: tuple[str, ...] = ("N",), sweep_s: int = 300) -> None:
         super().__init__()
         self.directory = directory
         self.minute = self.sent = self.heard = self.sent_in_outages = 0
         self._chance = random.Random(0)
         self._arrivals: queue.SimpleQueue[bytes | bytearray] = queue.SimpleQueue()
-        (directory / "clock").write_bytes(struct.pack("d", START_S))
-        self._clock = mmap.mmap(os.open(directory / "clock", os.O_RDWR), 8)
+        (directory / "clock").write_bytes(struct.pack("ddd", START_S, 0, 1))
+        self._clock_error_s = 0
+        self._stored_s: list[float] = []
+        (directory / "card").mkdir()
+        point_link(directory / "data", "card")
+        self._clock = mmap.mmap(os.open(directory / "clock", os.O_RDWR), 24)
         self._broker = self.enter_context(Mosquitto(directory))
         self._listen()
         self._visibility = PseudoTerminal(directory / "visibility")
@@ -62,22 +78,30 @@ class Soak(ExitStack):
         (directory / "frames").mkdir()
         view = self._scene.view("N", directory)
         marks = [{"name": m.name, "distance_m": m.distance_m, "box": list(m.box)} for m in view.landmark]
-        views = [{"direction": "N", "reference": [str(view.reference[0])], "landmark": marks}]
+        views = [
+            {"direction": way, "reference": [str(view.reference[0])], "landmark": marks} for way in directions
+        ]
         tables = {
             "mqtt": {"port": self._broker.port},
             "model": {"bundle": self._bundle.name},
-            "camera": {"folder": "frames", "view": views},
+            "camera": {"folder": "frames", "view": views, "interval_s": sweep_s},
         }
         path = write_site(directory, [("visibility", "fd12"), ("weather", "wxt")], tomlkit.dumps(tables))
         # Small limits, so that the disk levels off within the run.
         path.write_text(
-            path.read_text().replace("[storage]", "[storage]\nhistory_days = 30\ninput_log_mb = 5")
+            path.read_text().replace(
+                "[storage]", "[storage]\nhistory_days = 30\nrecord_days = 7\ninput_log_mb = 5"
+            )
         )
         launcher, environment = [sys.executable, "-c", _LAUNCHER], {"CLOCK_FILE": str(directory / "clock")}
         self.box = self.enter_context(
             Box(path, "--clock-speed", 60, launcher=launcher, environment=environment)
         )
         wait_until(lambda: "model: site" in self.box.log)
+
+    @property
+    def now_s(self) -> float:
+        return START_S + 60 * self.minute
 
     def _listen(self) -> None:
         self._tower = Client(CallbackAPIVersion.VERSION2)
@@ -103,9 +127,30 @@ class Soak(ExitStack):
         if confirmed:
             self.sent += 1
             self.heard += self._was_published()
+            self._stored_s.append(self.now_s + 30)
         else:
             self.sent_in_outages += 1
             time.sleep(0.01)
+
+    def clear_minute(self, directions: tuple[str, ...]) -> None:
+        """Four frames from each sensor. It waits for the minute's writes, so that no two are merged."""
+        log = self.directory / f"card/simulated/{STORE_NAME}-wal"
+        before = log.stat().st_mtime_ns
+        if self.minute % 20 == 0:
+            frame = self._scene.render(30_000, seed=self.minute)
+            for direction in directions:
+                (self.directory / f"frames/{direction}.jpg").write_bytes(frame)
+        for second in (15, 30, 45, 60):
+            struct.pack_into("d", self._clock, 0, self.now_s + second)
+            air = f"Ta={self._chance.gauss(15, 0.1):.1f}C,Ua={self._chance.gauss(55, 1):.1f}P,Pa=1015.0H"
+            wind = f"Dm={self._chance.randrange(200, 240)}D,Sm={self._chance.uniform(3, 6):.1f}M"
+            self._weather.write(f"0R0,{wind},{air}\r\n".encode())
+            self._visibility.write(fd12(self._chance.randrange(17_000, 19_000)).encode())
+            self._arrivals.get(timeout=30)
+        self.minute += 1
+        while log.stat().st_mtime_ns == before:
+            time.sleep(0.005)
+        time.sleep(0.01)
 
     def _was_published(self) -> bool:
         while True:
@@ -114,7 +159,7 @@ class Soak(ExitStack):
             except queue.Empty:
                 return False
             if (
-                datetime.fromisoformat(observation["time"]).timestamp() == START_S + 60 * self.minute
+                datetime.fromisoformat(observation["time"]).timestamp() == self.now_s + self._clock_error_s
                 and observation["mor_1min_m"] == self._mor_m()
             ):
                 return True
@@ -161,9 +206,57 @@ class Soak(ExitStack):
             for pid in children.read_text().split():
                 os.kill(int(pid), signal.SIGKILL)
 
+    def clock_behind(self) -> None:
+        """As after a boot without a network."""
+        before = self.box.log.count("clock: well again")
+        warnings = self.box.log.count("clock: not synchronised")
+        struct.pack_into("d", self._clock, 16, 0)
+        wait_until(lambda: self.box.log.count("clock: not synchronised") > warnings)
+        self._step_clock(-60 * self._chance.randrange(5, 3000))
+        for _ in range(self._chance.randrange(5, 120)):
+            self.step()
+        self._step_clock(0)
+        struct.pack_into("d", self._clock, 16, 1)
+        self._recovered("clock", before)
+
+    def _step_clock(self, error_s: int) -> None:
+        steps = self.box.log.count("clock: stepped")
+        time.sleep(0.2)  # this clock's two readings are not one act, so the service must be idle
+        self._clock_error_s = error_s
+        struct.pack_into("d", self._clock, 8, error_s)
+        wait_until(lambda: self.box.log.count("clock: stepped") > steps)
+
+    def disk_gone(self) -> None:
+        point_link(self.directory / "data", "site.toml")
+        for _ in range(self._chance.randrange(10, 600)):
+            self.step()
+        point_link(self.directory / "data", "card")
+
+    def maintenance(self) -> None:
+        config = load_config(self.box.config_path)
+        before = self.box.log.count("sensor visibility: in maintenance")
+        write_maintenance(config, "visibility", 7200, "benchmark")
+        wait_until(lambda: self.box.log.count("sensor visibility: in maintenance") > before)
+        self._stored_s.pop()
+        self.silence()
+        write_maintenance(config, "visibility", 0)
+        time.sleep(0.5)
+
+    def minutes_missing(self) -> tuple[int, int]:
+        """Of the minutes that followed a valid frame: from 30 days of history, and from 7 days of record."""
+        directory = self.directory / "card/simulated"
+        with HistoryReader(directory / STORE_NAME) as reader:
+            history_s = {time_s for piece in reader.between(0, math.inf) for time_s in piece.time_s.tolist()}
+        record_s = {minute.time_s for minute in Record(directory).minutes(0, math.inf)}
+        due_s = [time_s for time_s in self._stored_s if time_s < self.now_s]
+        return (
+            len({time_s for time_s in due_s if time_s > self.now_s - 30 * 86_400} - history_s),
+            len({time_s for time_s in due_s if time_s > self.now_s - 7 * 86_400} - record_s),
+        )
+
     def disk_mb(self) -> float:
         return (
-            sum(file.stat().st_size for file in (self.directory / "data").rglob("*") if file.is_file()) / 1e6
+            sum(file.stat().st_size for file in (self.directory / "card").rglob("*") if file.is_file()) / 1e6
         )
 
     def frames_counted(self) -> int:
@@ -178,7 +271,8 @@ class Soak(ExitStack):
 
 @click.command(help=__doc__)
 @click.option("--days", default=365, show_default=True)
-def main(days: int) -> None:
+@click.option("--faults-a-day", default=0.75, show_default=True)
+def main(days: int, faults_a_day: float) -> None:
     chance, faults = random.Random(1), Counter[str]()
     with tempfile.TemporaryDirectory() as directory, Soak(Path(directory)) as soak:
         kinds = [
@@ -188,12 +282,15 @@ def main(days: int) -> None:
             soak.broker_gone,
             soak.bad_bundle,
             soak.camera_crash,
+            soak.clock_behind,
+            soak.disk_gone,
+            soak.maintenance,
         ]
         print("day  memory MB  descriptors  threads  disk MB  written MB a day")
         for day in sorted({min(2, days), *(days * part // 12 for part in range(1, 13))} - {0}):
             while soak.minute < 1440 * day:
-                if chance.random() < FAULTS_A_DAY / 1440:
-                    fault = chance.choice(kinds)
+                if soak.minute > 10 and chance.random() < faults_a_day / 1440:
+                    fault = kinds[faults.total() % len(kinds)]
                     faults[fault.__name__] += 1
                     fault()
                 soak.step()
@@ -204,6 +301,8 @@ def main(days: int) -> None:
                 flush=True,
             )
         counted = soak.frames_counted()
+        soak.box.stop()
+        print("minutes missing from the history: {}; from the record: {}".format(*soak.minutes_missing()))
         print(f"faults: {dict(faults)}")
         print(f"frames sent with the broker up: {soak.sent}; seen by the subscriber: {soak.heard}")
         print(f"frames sent in all: {soak.sent + soak.sent_in_outages}; counted by the box: {counted}")

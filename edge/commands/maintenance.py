@@ -48,8 +48,8 @@ def maintenance(
     periods = read_maintenance(config)
     for name in names:
         if (period := periods.get(name)) and (left_s := period.left_s()):
-            why = ": ".join(filter(None, (period.by, period.reason)))
-            click.echo(f"{name}: in maintenance for {left_s / 60:.0f} more minutes" + (why and f" ({why})"))
+            why = f" ({period.by}: {period.reason})" if period.by and period.reason else ""
+            click.echo(f"{name}: in maintenance for {left_s / 60:.0f} more minutes{why}")
         else:
             click.echo(f"{name}: in service")
 

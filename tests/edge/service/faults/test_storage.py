@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.box import fogwatch, stored_minutes
 from tests.support.broker import wait_until
-from tests.support.kills import minutes_lost_by_a_kill
+from tests.support.kills import FAULTS, minutes_lost_by_a_kill
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def card(tmp_path):
 
 def test_a_kill_at_any_instant_loses_at_most_the_last_minute(rig):
     chance = random.Random(0)
-    assert max(minutes_lost_by_a_kill(rig, chance, speed=30) for _ in range(4)) <= 1
+    assert max(minutes_lost_by_a_kill(rig, chance, 30, fault) for fault in FAULTS) <= 1
 
 
 def test_a_restart_restores_the_history_and_the_episode(rig):
@@ -96,4 +96,5 @@ def test_a_corrupt_store_is_set_aside_and_salvaged(rig, offset):
     rig.problem("storage", "set aside")
     rig.nowcasts_go_on()
     assert path.with_name("damaged-1.sqlite3").read_bytes() == damaged
-    assert set(stored_minutes(box)) >= set(before)
+    after = wait_until(lambda: stored_minutes(box))
+    assert (before[0] in after) == (offset == 0)  # so small a table has only the one page
