@@ -62,9 +62,10 @@ class Scorer:
             [(g.weight, g.weight if g.informed_weight is None else g.informed_weight) for g, _ in graphs],
             (-1, 2),
         )
-        self._totals = np.zeros((2, len(targets)))
-        for weights, (_, _, _, covered) in zip(self._weights, self._graphs, strict=True):
-            self._totals[:, covered] += weights[:, None]
+        self._covers = np.zeros((len(targets), len(graphs)), np.float32)
+        for index, (_, _, _, covered) in enumerate(self._graphs):
+            self._covers[covered, index] = 1
+        self._totals = (self._covers @ self._weights).T
         self.covered = np.asarray(self._totals.any(axis=0))
         used = np.unique(feature_columns(name for graph, _ in graphs for name in graph.features))
         self._others = used[used >= len(SITE_FEATURES)]
@@ -74,14 +75,15 @@ class Scorer:
         known = (~np.isnan(features[:, self._others])).sum(axis=1)
         informed = np.minimum(known / max(_ENOUGH_KNOWN * len(self._others), 1), 1)
         shares = np.array((1 - informed, informed)).T
+        weights = shares @ self._weights.T  # [row, graph]
+        if settled is not None:
+            weights *= (~settled @ self._covers) > 0
         total = np.zeros((len(features), len(self.covered)))
-        for (graph, run, columns, covered), weight in zip(
-            self._graphs, self._weights @ shares.T, strict=True
-        ):
-            wanted = weight > 0 if settled is None else (weight > 0) & ~settled[:, covered].all(axis=1)
-            if len(rows := wanted.nonzero()[0]):
-                output = np.asarray(run(features[rows].take(columns, axis=1)), np.float64)
-                output = output.reshape(len(rows), -1)[:, -len(covered) :]
-                scores = output if graph.output == "log_odds" else log_odds(output)
-                total[rows[:, None], covered] += weight[rows, None] * scores
+        for index in weights.any(axis=0).nonzero()[0].tolist():
+            graph, run, columns, covered = self._graphs[index]
+            rows = weights[:, index].nonzero()[0]
+            output = np.asarray(run(features[rows].take(columns, axis=1)), np.float64)
+            output = output.reshape(len(rows), -1)[:, -len(covered) :]
+            scores = output if graph.output == "log_odds" else log_odds(output)
+            total[rows[:, None], covered] += weights[rows, index, None] * scores
         return np.asarray(total / np.maximum(shares @ self._totals, 1e-12))

@@ -84,12 +84,14 @@ def _fit_informed_networks(task: Task, rng: np.random.Generator) -> Network:
     features = _observed(task.cases, (*PREDICTORS, *OTHERS_PREDICTORS))
     template, training_set, steps = _prepare(task, features, rng)
     # So many inputs need longer on years of cases, and soon overfit a few months.
-    steps = round(steps * np.clip(len(task.cases) / _TYPICAL_CASES, 0.16, 4) ** 0.5)
+    steps = round(steps * np.clip(len(task.cases) / _TYPICAL_CASES * 1.5, 0.2, 6) ** 0.5)
     schedule = Schedule(
-        steps, learning_rate=4e-3, weight_decay=1, dropout=0.3, outages=0.15, feature_dropout=0.25
+        steps, learning_rate=2e-3, weight_decay=0.6, dropout=0.3, outages=0.15, feature_dropout=0.35
     )
-    starts = ensemble_members(transfer_weights(template, task.starter))[:2] if task.starter else []
-    starts += [training_set.initial_network() for _ in range(3 - len(starts))]
+    if task.starter:
+        starts = ensemble_members(transfer_weights(template, task.starter))[-2:]
+    else:
+        starts = [training_set.initial_network() for _ in range(2)]
     return average([training_set.fit(start, schedule) for start in starts], [1] * len(starts))
 
 
