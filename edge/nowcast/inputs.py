@@ -35,10 +35,6 @@ class Neighbour:
         """What has been worked out from these rows, kept because many forecasts use the same ones."""
         return {}
 
-    @property
-    def position(self) -> tuple[float, float] | None:
-        return None if self.latitude is None or self.longitude is None else (self.latitude, self.longitude)
-
     def known_at(self, time_s: float) -> "Neighbour":
         known = slice(int(self.available_s.searchsorted(time_s, "right")))
         return replace(self, history=self.history.rows(known), available_s=self.available_s[known])

@@ -51,7 +51,7 @@ class Nowcaster:
         self.events = self._forecaster.events
         self.leads_min = manifest.leads_min
         self.input_groups = manifest.input_groups
-        self.neighbours = manifest.neighbours  # none, in a bundle that takes any by their positions
+        self.neighbours = manifest.neighbours
         self._count = (
             int(feature_columns(f for graph in manifest.graphs for f in graph.features).max(initial=0)) + 1
         )
@@ -61,9 +61,7 @@ class Nowcaster:
 
     def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
         """[row, feature] in the order of `catalogue.FEATURES`."""
-        inputs = inputs.only(self.input_groups)
-        if self.neighbours:
-            inputs = inputs.with_neighbours(self.neighbours)
+        inputs = inputs.only(self.input_groups).with_neighbours(self.neighbours)
         return compute_features(inputs, rows, self._resolution, *self._position, clock_trusted, self._count)
 
     def predict_features(self, time_s: Times, features: Singles) -> Predictions:

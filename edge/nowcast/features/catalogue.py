@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import UserError
-from edge.nowcast.features.resolution import CLEAR_M, SERIES
+from edge.nowcast.features.resolution import SERIES
 from edge.nowcast.inputs import MAX_NEIGHBOURS, InputGroup
 
 
 class Feature(NamedTuple):
     name: str
-    instrument: str  # as in SERIES, or "clock", "taf", "nearby", "guidance" or "neighbour_1" and so on
+    instrument: str  # as in SERIES, or "clock", "taf", "guidance" or "neighbour_1" and so on
     memory_min: int = 0  # how much history it needs
     fine: bool = False  # needs observations less than an hour apart
     lead_min: int | None = None  # for another's forecast: how far ahead it is valid
@@ -193,7 +193,6 @@ GUIDANCE_FEATURES = _forecast(
     "guidance", (*GUIDANCE_SERIES, *(f"{name}_change" for name in GUIDANCE_CHANGES)), GUIDANCE_ERRORS
 )
 
-CLEAR_LOWNESS = np.log(CLEAR_M)
 NEIGHBOUR_SERIES = (
     *("log_lowness", "log_visibility", "log_ceiling", "log_cloud_base", "cloud_oktas", "log_spread"),
     *("log_wind_speed", "wind_east_ms", "wind_north_ms", "weather_rain"),
@@ -206,14 +205,11 @@ NEIGHBOUR_FEATURES = (
     "log_lowness_min_6h",
     *(f"{series}_difference" for series in NEIGHBOUR_DIFFERENCES),
 )
-NEARBY_MEANS = ("log_lowness", "log_visibility", "log_spread", "log_lowness_change_120min")
-NEARBY_FEATURES = (*NEARBY_MEANS, "worst", "upwind", "weight")
 
 # A row of features ends after the last part that a model uses, so that a site alone needs little memory.
 FEATURES = (
     *SITE_FEATURES,
     *TAF_FEATURES,
-    *(Feature(f"nearby_{name}", "nearby") for name in NEARBY_FEATURES),
     *(
         Feature(f"neighbour_{number}_{name}", f"neighbour_{number}")
         for number, name in product(range(1, MAX_NEIGHBOURS + 1), NEIGHBOUR_FEATURES)
@@ -224,7 +220,7 @@ FEATURE_INDEX = {feature.name: index for index, feature in enumerate(FEATURES)}
 
 
 def input_group(feature: Feature) -> InputGroup:
-    if feature.instrument.startswith(("nearby", "neighbour")):
+    if feature.instrument.startswith("neighbour"):
         return "neighbours"
     return (
         "taf" if feature.instrument == "taf" else "guidance" if feature.instrument == "guidance" else "site"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from edge.met import sun
 from edge.met.units import KNOT_MS
 from edge.nowcast.features import catalogue
-from edge.nowcast.features.neighbours import nearby_features, station_features
+from edge.nowcast.features.neighbours import station_features
 from edge.nowcast.features.resolution import (
     SERIES,
     ObservationResolution,
@@ -28,8 +28,7 @@ _YEAR_S = 365.2425 * 86_400
 
 _TAF_FROM = len(catalogue.SITE_FEATURES)
 _CLOCK_FROM = _TAF_FROM - len(catalogue.CLOCK)
-_NEARBY_FROM = _TAF_FROM + len(catalogue.TAF_FEATURES)
-_STATIONS_FROM = _NEARBY_FROM + len(catalogue.NEARBY_FEATURES)
+_STATIONS_FROM = _TAF_FROM + len(catalogue.TAF_FEATURES)
 
 _SERIES = {name: index for index, name in enumerate(SERIES)}
 _FIXED_LAGS_MIN = [*catalogue.MINUTE_LAGS, *(60 * hours for hours in catalogue.HOUR_LAGS)]
@@ -95,7 +94,7 @@ def feature_count(groups: Collection[InputGroup], neighbours: int) -> int:
         return len(catalogue.FEATURES)
     if "neighbours" in groups:
         return _STATIONS_FROM + neighbours * len(catalogue.NEIGHBOUR_FEATURES)
-    return _NEARBY_FROM if "taf" in groups else _TAF_FROM
+    return _STATIONS_FROM if "taf" in groups else _TAF_FROM
 
 
 def compute_features(
@@ -120,19 +119,16 @@ def compute_features(
         if clock_trusted:
             into[:, _CLOCK_FROM:_TAF_FROM] = _clock(history.time_s[chunk], latitude, longitude).T
             if count > _TAF_FROM:
-                _add_others(into, inputs, history.time_s[chunk], (latitude, longitude))
+                _add_others(into, inputs, history.time_s[chunk])
     return features
 
 
-def _add_others(features: Singles, inputs: ModelInputs, time_s: Times, position: tuple[float, float]) -> None:
+def _add_others(features: Singles, inputs: ModelInputs, time_s: Times) -> None:
     site = dict(zip(SERIES, features.T, strict=False))
     if inputs.taf:
-        features[:, _TAF_FROM:_NEARBY_FROM] = taf_features(inputs.taf, time_s, site)
+        features[:, _TAF_FROM:_STATIONS_FROM] = taf_features(inputs.taf, time_s, site)
     if inputs.neighbours:
         stations = [station_features(neighbour, time_s, site) for neighbour in inputs.neighbours]
-        features[:, _NEARBY_FROM:_STATIONS_FROM] = nearby_features(
-            inputs.neighbours, stations, site, position
-        )
         features[:, _STATIONS_FROM : feature_count(["neighbours"], len(stations))] = np.hstack(stations)
     if inputs.guidance:
         features[:, -len(catalogue.GUIDANCE_FEATURES) :] = guidance_features(inputs.guidance, time_s, site)

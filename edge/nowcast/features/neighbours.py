@@ -1,20 +1,16 @@
-"""Features from other stations' reports: each station by itself, and all of them by distance and wind."""
+"""Features from other stations' reports, each as it was known at the issue time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from edge.met.earth import bearing_deg, distance_km
 from edge.nowcast.features import catalogue
 from edge.nowcast.features.resolution import REPORTS, SERIES, Singles, log_lowness, present
 from edge.nowcast.history import Times
 from edge.nowcast.inputs import Neighbour
 
 MAX_AGE_S = 2 * 3600
-_REACH_KM = 50  # a station this far away counts half as much as one beside the site
-_COLUMN = {name: index for index, name in enumerate(catalogue.NEIGHBOUR_FEATURES)}
 _DIFFERENCES = slice(-len(catalogue.NEIGHBOUR_DIFFERENCES), None)
-_POOLED = [_COLUMN[name] for name in catalogue.NEARBY_MEANS]
 
 
 def _by_report(neighbour: Neighbour) -> Singles:
@@ -50,33 +46,3 @@ def station_features(neighbour: Neighbour, time_s: Times, site: Mapping[str, Sin
     features: Singles = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
     features[:, _DIFFERENCES] -= np.array([site[name] for name in catalogue.NEIGHBOUR_DIFFERENCES]).T
     return features
-
-
-def nearby_features(
-    neighbours: Sequence[Neighbour],
-    by_station: Sequence[Singles],
-    site: Mapping[str, Singles],
-    position: tuple[float, float],
-) -> Singles:
-    """[row, feature] that mean the same at any site. A station with no position is left out."""
-    placed = [
-        (features[:, _POOLED], distance_km(*position, *place), np.radians(bearing_deg(*position, *place)))
-        for neighbour, features in zip(neighbours, by_station, strict=True)
-        if (place := neighbour.position)
-    ]
-    if not placed:
-        return np.full((len(site["wind_east_ms"]), len(catalogue.NEARBY_FEATURES)), np.nan, np.float32)
-    values, distances_km, bearings = map(np.array, zip(*placed, strict=True))  # values: [station, row, mean]
-    known = ~np.isnan(values)
-    weights = known / (1 + (distances_km[:, None, None] / _REACH_KM) ** 2)
-    total = weights.sum(0)
-    weighted = np.where(known, values, 0) * weights
-    means = weighted.sum(0) / np.where(total > 0, total, np.nan)
-    # How far each station's weather is from clear, where it is near.
-    trouble = weights[..., 0] * catalogue.CLEAR_LOWNESS - weighted[..., 0]
-    towards_site_ms = -np.outer(np.sin(bearings), site["wind_east_ms"]) - np.outer(
-        np.cos(bearings), site["wind_north_ms"]
-    )
-    unknown = 0 * means[:, 0]
-    upwind = (trouble * np.tanh(towards_site_ms / 3)).sum(0)
-    return np.column_stack((means, trouble.max(0) + unknown, upwind + unknown, total[:, 0] + unknown))

@@ -25,9 +25,7 @@ PREDICTORS = tuple(
     and not feature.name.startswith(("log_mor", "log_reported"))
     and not feature.name.endswith(("visibility_m", "rvr_m", "ceiling_m", "visibility_fall", "barometer_hpa"))
 )
-OTHERS_PREDICTORS = tuple(
-    feature.name for feature in FEATURES[len(SITE_FEATURES) :] if feature.instrument != "nearby"
-)
+OTHERS_PREDICTORS = tuple(feature.name for feature in FEATURES[len(SITE_FEATURES) :])
 _STEPS = 320  # for a fold of _TYPICAL_CASES
 _TYPICAL_CASES = 15_000
 _AMPLE_FOG_DAYS = 40

@@ -27,9 +27,9 @@ def at(hours, weather=WEATHER, **others):
     return dict(zip(FEATURE_INDEX, features(ModelInputs(site, **others), [0])[0], strict=True))
 
 
-def foggy_station(east_deg=-0.3):
+def foggy_station():
     history = steady_history(1, START_S, visibility_m=200, temperature_c=7)
-    return (Neighbour("XFOG", history, history.time_s + 300, LATITUDE, LONGITUDE + east_deg),)
+    return (Neighbour("XFOG", history, history.time_s + 300),)
 
 
 def tafs(*timed):
@@ -51,12 +51,6 @@ def test_a_neighbours_report_counts_from_its_arrival_until_it_is_stale():
     ]
     np.testing.assert_allclose(np.exp(seen), [np.nan, 200, 200, np.nan], rtol=1e-5)
     assert at(1, neighbours=foggy_station())["neighbour_1_temperature_c_difference"] == -3
-
-
-def test_fog_counts_for_more_when_it_is_near_and_upwind():
-    west, east, far = (at(1, neighbours=foggy_station(east_deg)) for east_deg in (-0.3, 0.3, -2))
-    assert west["nearby_upwind"] > far["nearby_upwind"] > 0 > east["nearby_upwind"]
-    assert west["nearby_worst"] == pytest.approx(east["nearby_worst"])
 
 
 def test_a_taf_is_read_at_the_valid_time_and_an_amendment_replaces_it():
@@ -97,7 +91,7 @@ def test_a_reported_minimum_is_a_feature_and_its_absence_is_unknown():
     assert all(np.isnan(at(0)[f.name]) for f in FEATURES if f.instrument == "minimum")
 
 
-def test_a_neighbour_without_reports_or_position_is_unknown():
+def test_a_neighbour_without_reports_is_unknown():
     silent = Neighbour("XXXX", History(np.zeros(0, np.int64), {}), np.zeros(0, np.int64))
     got = at(1, neighbours=(silent,))
-    assert np.isnan([got["neighbour_1_log_lowness"], got["nearby_worst"]]).all()
+    assert np.isnan(got["neighbour_1_log_lowness"])
