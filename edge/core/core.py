@@ -11,16 +11,15 @@ from edge.core import inputs
 from edge.core.channel import LEAST_STALE_AFTER_S
 from edge.core.external_inputs import ExternalInputs
 from edge.core.external_payloads import TAF_TOPIC
-from edge.core.feeds import decode_feed
+from edge.core.feeds import decode_feed, own_station
 from edge.core.forecasting import Forecasting
 from edge.core.health import HealthMonitor
 from edge.core.history_buffer import KEPT_S, HistoryBuffer, Row, unpack_history
 from edge.core.lifetimes import MINUTELY_LIFETIME_S, sweep_lifetime_s
 from edge.core.model import STILL_LOADING, LoadedModel
 from edge.core.observer import Observer
-from edge.core.payloads import CameraPayload, Message, Status
+from edge.core.payloads import CameraPayload, Message, Observation, Status
 from edge.core.surroundings import surroundings
-from edge.met.runways import Aviation
 from edge.nowcast.history import History
 from firmware_io.readings import Reading, Rejected
 from firmware_io.serial.line import Line
@@ -43,7 +42,7 @@ class Core:
         self._minute_s = _next_minute_s(now_s)
         self._first_minute = True
         self._has_observed = False
-        self._aviation: Aviation | None = None  # as last published
+        self._observed: Observation | None = None
         self._observer = Observer(config, now_s, clock.simulated)
         self._history = HistoryBuffer()
         self._external = ExternalInputs(
@@ -52,6 +51,8 @@ class Core:
         self._forecasting = Forecasting(config, clock.simulated, model, self._external)
         self._health = HealthMonitor(self._observer.sources, now_s, started.clock_trusted)
         self._feeds = {feed.name: feed for feed in config.feed}
+        self._has_site_sensor = config.visibility_sensor is not None
+        self._station = own_station(config)
         self._lines: dict[str, Line] = {}
         self._line_mates: dict[str, list[str]] = {}
         for sensors in config.lines.values():
@@ -63,6 +64,8 @@ class Core:
         self._bands: tuple[object, ...] = ()  # what the last nowcast was issued for
         history = unpack_history(started)
         self._history.restore(history)
+        if "observer" in started.state:
+            self._observer.restore_state(started.state["observer"], now_s)
         self._observer.restore(history, now_s)
         self._observer.follow_sun(now_s, started.clock_trusted)
         self._external.restore(started.state)
@@ -75,7 +78,8 @@ class Core:
 
     def state(self, with_skill: bool) -> dict[str, bytes]:
         """What the next start is to be given back."""
-        return self._forecasting.state(with_skill) | self._external.state(always=with_skill)
+        state = self._forecasting.state(with_skill) | self._external.state(always=with_skill)
+        return state | {"observer": self._observer.state()}
 
     def announce(self) -> Iterator[Output]:
         """Replace whatever an earlier run left on the broker with what is known now."""
@@ -117,7 +121,9 @@ class Core:
                 for name, result in self._lines[item.sensor].feed(item.data.encode("latin-1"), time_s):
                     yield from self._take(name, time_s, result, time_s)
             case inputs.FeedMessage() if item.sensor in self._feeds:
-                decoded = decode_feed(self._feeds[item.sensor], item.payload, item.retained, time_s)
+                decoded = decode_feed(
+                    self._feeds[item.sensor], item.payload, item.retained, time_s, self._station
+                )
                 measured_s, result = (time_s, decoded) if isinstance(decoded, Rejected) else decoded
                 if isinstance(result, Reading):
                     result = self._observer.sources[item.sensor].without_superseded(measured_s, result)
@@ -187,9 +193,8 @@ class Core:
         yield row
 
     def _observation(self, time_s: float) -> Message:
-        observation = self._observer.observation(time_s)
-        self._aviation = observation.aviation
-        return Message("observation", observation)
+        self._observed = self._observer.observation(time_s)
+        return Message("observation", self._observed)
 
     def _taf(self) -> Iterator[Output]:
         if taf := self._external.taf_payload(self._now_s, self._clock.simulated):
@@ -200,7 +205,7 @@ class Core:
 
     def _issue(self, history: History) -> Iterator[Output]:
         self._bands = self._current_bands()
-        around = surroundings(self._observer, self._aviation, self._now_s)
+        around = surroundings(self._observer, self._has_site_sensor, self._now_s)
         messages = self._forecasting.issue(self._now_s, history, self._health.clock_trusted, around)
         return (m for m in messages if m.topic != "nowcast") if self._awaits_first_frame() else messages
 
@@ -212,8 +217,12 @@ class Core:
         """All that calls for a nowcast and new alerts at once when it changes."""
         thresholds_m = self._forecasting.thresholds_m
         watched_m = self._observer.watched_m(self._now_s, self._forecasting.basis)
+        if (ceiling_m := self._observer.ceiling_m(self._now_s)) is not None:
+            watched_m.append(ceiling_m)
         bands = [bisect_right(thresholds_m, metres) for metres in watched_m]
-        return bands, self._aviation and self._aviation.lvp
+        if observed := self._observed:
+            return bands, observed.aviation.lvp, observed.doubted
+        return (bands,)
 
     def _clock_changed(self, time_s: float, change: inputs.ClockChanged) -> Iterator[Output]:
         yield from self.advance(time_s - change.step_s)

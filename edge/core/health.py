@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from edge.clock import epoch_s
 from edge.core.external_payloads import InputHealth
 from edge.core.inputs import ClockChanged, SweepCompleted
 from edge.core.payloads import ClockHealth, DiskHealth, Health, ModelHealth
+from edge.core.quality.doubts import is_plausible_time
 from edge.core.source import Source
 
 _UNTRUSTED_CLOCK = 'not synchronised, so the sun is left out: set up NTP, or [clock] trust = "always"'
+_IMPOSSIBLE_CLOCK = "shows a year that is long past, so the sun is left out: set the time, or set up NTP"
 
 
 class HealthMonitor:
@@ -16,7 +19,7 @@ class HealthMonitor:
         self.parts: dict[str, str | None] = {}
         self.free_mb: int | None = None
         self._sources = sources
-        self._clock = ClockHealth(clock_trusted, 0, None)
+        self._clock = ClockHealth(clock_trusted and is_plausible_time(now_s), 0, None)
         self._problems: dict[str, str] = {}
         self._state: tuple[object, ...] = ()
 
@@ -26,7 +29,8 @@ class HealthMonitor:
 
     def clock_changed(self, change: ClockChanged) -> None:
         last_step_s = round(change.step_s, 1) or self._clock.last_step_s
-        self._clock = ClockHealth(change.trusted, self._clock.steps + bool(change.step_s), last_step_s)
+        trusted = change.trusted and is_plausible_time(epoch_s(change.time))
+        self._clock = ClockHealth(trusted, self._clock.steps + bool(change.step_s), last_step_s)
 
     def accept_sweep(self, item: SweepCompleted) -> None:
         # The keyword alone, because the explanation's figures change from sweep to sweep.
@@ -43,7 +47,9 @@ class HealthMonitor:
         parts = {f"sensor {name}": problem for name, (_, problem) in conditions.items()}
         parts |= self.parts
         parts["model"] = model.problem
-        parts["clock"] = None if self._clock.trusted else _UNTRUSTED_CLOCK
+        parts["clock"] = None
+        if not self._clock.trusted:
+            parts["clock"] = _UNTRUSTED_CLOCK if is_plausible_time(now_s) else _IMPOSSIBLE_CLOCK
         self._problems = {part: text for part, text in parts.items() if text}
         return True
 

@@ -1,21 +1,37 @@
 """What the alerts are told beside the history."""
 
+import math
+
 from camera.results import Sweep
 from edge.core.observer import Observer
-from edge.met.runways import Aviation
+from edge.core.quality.doubts import SensorVisibility
 from edge.nowcast.alerts.sightings import Sighting
 from edge.nowcast.alerts.wording import Surroundings
 
 
-def surroundings(observer: Observer, aviation: Aviation | None, now_s: float) -> Surroundings:
+def surroundings(observer: Observer, has_site_sensor: bool, now_s: float) -> Surroundings:
+    sensors = observer.visibilities(now_s)
+    own = sensors[0] if has_site_sensor else None
     sightings = [
-        Sighting(name, mor_m, mor_m)
-        for name, mor_m in observer.other_sensors_mor_m(now_s).items()
-        if mor_m is not None
+        Sighting(other.sensor, other.mor_m, None if other.at_least else other.mor_m, doubt=_reason(other))
+        for other in sensors
+        if other is not own and other.mor_m is not None
     ]
     if sweep := observer.sweep(now_s):
         sightings += _camera_sightings(sweep)
-    return Surroundings(tuple(sightings), aviation)
+    ceiling_m = observer.ceiling_m(now_s)
+    return Surroundings(
+        tuple(sightings),
+        observer.aviation(now_s),
+        doubt=_reason(own) if own else None,
+        at_least=bool(own and own.at_least),
+        provisional=any(sensor.doubt and sensor.doubt.check == "spike" for sensor in sensors),
+        ceiling_m=math.nan if ceiling_m is None else ceiling_m,
+    )
+
+
+def _reason(sensor: SensorVisibility) -> str | None:
+    return sensor.doubt.reason if sensor.doubt else None
 
 
 def _camera_sightings(sweep: Sweep) -> list[Sighting]:

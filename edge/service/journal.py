@@ -38,7 +38,11 @@ class Journal:
             return
         missing = f"; missing: {', '.join(aviation.missing)}" if aviation.missing else ""
         if aviation.lvp != self._lvp:
-            log.info("LVP: %s, was %s (%s%s)", aviation.lvp, self._lvp, aviation.groups, missing)
+            causes = "".join(
+                f"; {cause.quantity}{f' at {cause.place}' if cause.place else ''} {cause.value_m:.0f} m"
+                for cause in aviation.lvp_set_by
+            )
+            log.info("LVP: %s, was %s (%s%s%s)", aviation.lvp, self._lvp, aviation.groups, causes, missing)
         if aviation.category != self._category:
             log.info("category: %s, was %s", aviation.category, self._category)
         self._lvp, self._category = aviation.lvp, aviation.category

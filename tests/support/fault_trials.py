@@ -133,7 +133,8 @@ class Trial:
         self.truth = {}
         for name in self.sources:  # each place has weather of its own, so that each must be heard
             if name == "cloud":
-                self.truth[name] = simulated_fog(rng, 900, rng.choice([20, 45, 75, 600]))
+                heights_m = simulated_fog(rng, 900, rng.choice([20, 45, 75, 600]))
+                self.truth[name] = [round(height_m, -1) for height_m in heights_m]  # a ceilometer's steps
             else:
                 lowest_m = rng.choice([60, 250, 500, 850, 6000, 6000])
                 self.truth[name] = simulated_fog(rng, rng.choice([3500, 8400, 16_000]), lowest_m)
@@ -150,9 +151,11 @@ class Trial:
             rng.randrange(1, STEPS): rng.choice([("reload", 0), ("restart", 1), ("restart", 50), ("kill", 4)])
             for _ in range(rng.randrange(4))
         }
+        self.clock_steps_s = {rng.randrange(STEPS): rng.choice([0, 0, -86_400, -600, 600, 86_400])}
         drivers = {"visibility": "fd12", "second": "fd12", "cloud": "cl31"}
         sensors = [(name, drivers[name]) for name in self.sources if name in drivers]
-        self.box = RestartableBox(write_site(directory, sensors, rng.choice(["", RUNWAY])), self.start_s)
+        runway = rng.choice(["", RUNWAY, RUNWAY + 'stop_end = "second"' * ("second" in self.sources)])
+        self.box = RestartableBox(write_site(directory, sensors, runway), self.start_s)
         self.sky_message = rng.choice([1, 2, 2])  # message 1 has a cloud base without a cover
         self.last_sent = {}  # by source: the step and the value of the last reading that was true
         self.told_bad_s = {}  # by source: when it first sent the bad weather that still holds
@@ -165,6 +168,8 @@ class Trial:
             if step in self.stops:
                 step = self._stop_and_start(step, *self.stops.pop(step))
                 continue
+            if step_s := self.clock_steps_s.get(step):
+                self._step_clock(step, step_s)
             now_s = self.start_s + STEP_S * step
             for name in self.rng.sample(self.sources, len(self.sources)):
                 self._send(name, step, now_s + 1)
@@ -180,6 +185,15 @@ class Trial:
             outcome.steps_none += level == "none"
             step += 1
         return outcome
+
+    def _step_clock(self, step, step_s):
+        box = self.box
+        box.take(box.core.advance(self.start_s + STEP_S * step))
+        self.start_s += step_s
+        self.told_bad_s = {name: time_s + step_s for name, time_s in self.told_bad_s.items()}
+        box.rows = [row._replace(time_s=row.time_s + step_s) for row in box.rows]
+        box.saved_s += step_s
+        box.tell(inputs.ClockChanged(utc(self.start_s + STEP_S * step), step_s, True))
 
     def _stop_and_start(self, step, kind, steps_down):
         if kind == "kill":  # what came after the last write is lost with the power

@@ -49,7 +49,7 @@ class AlertTracker:
         limits: OperationsSettings = _USUAL_LIMITS,
         answers_for_fog: str = LVP,
     ) -> None:
-        self._name, self._settings, self._limits = name, settings, limits
+        self._name, self._settings = name, settings
         self.rules = AlertRules(name, settings, limits, answers_for_fog)
         self.levels = LevelTracker(settings)
         self._clearing = ClearingTracker()
@@ -81,9 +81,7 @@ class AlertTracker:
         outside = []
         if around.outside_reasons and level in ("watch", "warning", "unknown"):
             outside = around.outside_reasons(self._settings.event, self._settings.max_lead_min)
-        words = Wording(
-            self.rules, self._limits, self.levels, history, basis, now, measured, around, telling, outside
-        )
+        words = Wording(self.rules, self.levels, history, basis, now, measured, around, telling, outside)
         episode = moment(self.episode_s)
         return Alert(
             name=self._name,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edge.met.operations import OperationsSettings
 from edge.met.runways import Aviation
 from edge.nowcast.alerts.levels import RANKS, LevelState, LevelTracker, Measured
 from edge.nowcast.alerts.reasons import (
@@ -47,7 +46,6 @@ class Wording:
     """The words for one alert at the history's last row."""
 
     rules: AlertRules
-    limits: OperationsSettings
     levels: LevelTracker
     history: History
     basis: Basis
@@ -168,29 +166,20 @@ class Wording:
         return f"10-minute {QUANTITY_WORDS[self.basis]} is {metres_words(metres)}"
 
     def _lvp_cause(self) -> str | None:
-        aviation, limits = self.around.aviation, self.limits
+        aviation = self.around.aviation
         if aviation is None or self._lvp not in ("prepare", "in_force"):
             return None
-        in_force = self._lvp == "in_force"
-        limit = "the LVP limit" if in_force else "the limit for preparing LVP"
-        rvr_m, place = min(
-            (
-                (position.rvr_m, f"{runway.name} {position.position.replace('_', ' ')}")
-                for runway in aviation.runways
-                for position in runway.positions[: 1 if limits.controlling == "touchdown" else None]
-                if position.rvr_m is not None
-            ),
-            default=(math.inf, ""),
-        )
-        if rvr_m < (limits.lvp_rvr_m if in_force else limits.prepare_rvr_m):
-            return f"1-minute RVR at {place} is {rvr_words(rvr_m)}, under {limit}"
-        if self.now.metres["ceiling"] < (limits.lvp_ceiling_m if in_force else limits.prepare_ceiling_m):
-            return f"{self._value('ceiling')}, under {limit}"
-        visibility_m = aviation.visibility_reported_m
-        limit_m = limits.lvp_visibility_m if in_force else limits.prepare_visibility_m
-        if not place and visibility_m is not None and visibility_m < limit_m:
-            return f"1-minute visibility is {metres_words(visibility_m)}, under {limit}"
-        return "LVP conditions still stand" if in_force else "The weather calls for preparing LVP"
+        if aviation.lvp_measured != self._lvp or not aviation.lvp_set_by:
+            return "The LVP state stays until the improvement has lasted"
+        cause = aviation.lvp_set_by[0]
+        place = f" at {cause.place.replace('_', ' ')}" if cause.place else ""
+        if cause.quantity == "rvr":
+            words = f"1-minute RVR{place} is {rvr_words(cause.value_m)}"
+        elif cause.quantity == "visibility":
+            words = f"1-minute visibility{place} is {metres_words(cause.value_m)}"
+        else:
+            words = f"The {cause.quantity.replace('_', ' ')} is {height_words(cause.value_m)}"
+        return f"{words}, under the {'LVP limit' if self._lvp == 'in_force' else 'limit for preparing LVP'}"
 
     def _why_held(self) -> str:
         if not self.measured.complete or self.measured.lost_level != "none":

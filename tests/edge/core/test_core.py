@@ -149,9 +149,10 @@ def test_one_valid_frame_ends_a_link_fault(bench):
     assert bench.last("health")["problems"] == {}
 
 
-def test_a_value_that_stands_still_is_only_a_warning(bench):
+def test_fog_that_stands_still_is_doubted_and_keeps_its_alert(bench):
     bench.hold(120, 65)
-    assert bench.sensor("visibility")["state"] == "warning"
+    assert bench.sensor("visibility")["state"] == "doubted"
+    assert bench.last("alert")["doubted"] and "doubted" in bench.last("alert")["reasons"][1]
     assert (bench.last("observation")["mor_1min_m"], bench.last("alert")["level"]) == (120, "active")
 
 
@@ -233,7 +234,7 @@ def test_fog_that_the_camera_sees_is_offered_to_the_model_until_it_is_stale(benc
     bench.tell(SweepCompleted, sweep("between", 170))
     assert bench.last("alert")["level"] in ("watch", "warning")
     bench.hold(20_000, 2)
-    assert bench.rows[-1].values["camera_minimum_m"] == 170
+    assert 170 < bench.rows[-1].values["camera_minimum_m"] < 340
     bench.hold(20_000, 15)
     assert "camera_minimum_m" not in bench.rows[-1].values
 

@@ -14,7 +14,7 @@ from edge.service.journal import Journal
 from edge.storage.model_loading import load_model
 from firmware_io.instruments.drivers import DRIVERS
 from firmware_io.instruments.settings import ProtocolSettings
-from tests.support.bench import Bench
+from tests.support.bench import MIDNIGHT_S, Bench
 from tests.support.box import fd12, write_site
 from tests.support.fault_trials import LANDMARKS_M, RUNWAY, view
 from tests.support.paths import ROOT
@@ -205,6 +205,53 @@ def test_each_rise_has_its_own_time(tmp_path):
         seen.append((bench.last("alert")["level"], bench.last("alert")["raised_since"]))
     assert [level for level, _ in seen] == ["warning", "watch", "none", "warning"]
     assert seen[0][1] == seen[1][1] < seen[3][1] and seen[2][1] is None
+
+
+@pytest.mark.parametrize("frame_s", [15, 60])
+@pytest.mark.parametrize("runway", ["", RUNWAY])
+def test_one_lost_digit_raises_nothing_that_lasts(tmp_path, runway, frame_s):
+    bench = Bench(write_site(tmp_path, more=runway), frame_s % 60)
+    for mor_m in range(20_001, 20_010):
+        bench.hold(mor_m, frame_s / 60, frame_s)
+    del bench.messages[:]
+    bench.wait(frame_s)
+    bench.send(fd12(20_003).replace("20003", "0003", 1))
+    for mor_m in (20_011, 20_007):
+        bench.hold(mor_m, frame_s / 60, frame_s)
+    assert "active" not in {alert["level"] for alert in bench.all("alert")}
+    assert levels(bench) == ("none", "none", "none")
+
+
+@pytest.mark.parametrize("mor_m", [3500, 8437])
+def test_a_frozen_clear_value_is_unknown_and_says_why(tmp_path, mor_m):
+    bench = Bench(write_site(tmp_path))
+    weather(bench, 20, mor_m)
+    assert levels(bench) == ("unknown", "unknown", "unknown")
+    assert bench.last("alert")["reasons"][0].startswith("The visibility sensor is doubted: it ")
+
+
+def test_a_spider_alerts_and_is_doubted(tmp_path):
+    bench = Bench(write_site(tmp_path, [MAIN, ("wxt", "wxt")]), NOON_S)
+    for step in range(60):
+        bench.send(f"0R2,Ta={20 + step % 3 / 10}C,Ua={35 + step % 4 / 10}P,Pa=970.0H\r\n", "wxt")
+        weather(bench, 0.25, 150 + step % 7)
+    alert = bench.last("alert")
+    assert (alert["level"], alert["doubted"]) == ("active", True)
+    assert "doubted" in alert["reasons"][1]
+
+
+def test_a_range_that_ends_at_2000_m_says_nothing_about_5000_m(tmp_path):
+    bench = Bench(write_site(tmp_path, more='range_m = 2000\n[alert.haze]\nevent = "vis_lt_5000"'))
+    weather(bench, 30, 2000)
+    assert bench.last("alert/haze")["level"] == "unknown"
+    assert levels(bench)[:2] == ("none", "none")
+    chances = {f["event"]: f["probability"] for f in bench.last("nowcast")["forecasts"]}
+    assert chances["vis_lt_5000"] is None and chances["vis_lt_2000"] is not None
+
+
+def test_a_clock_in_1970_is_not_trusted(tmp_path):
+    bench = Bench(write_site(tmp_path), -MIDNIGHT_S + 600)
+    assert "long past" in bench.last("health")["problems"]["clock"]
 
 
 def test_a_further_alert_has_its_own_topic(tmp_path):
