@@ -47,6 +47,13 @@ def objections(config: Config, nowcaster: Nowcaster) -> list[str]:
     listed = {station_key(neighbour.station) for neighbour in config.neighbour}
     if missing := [station for station in nowcaster.neighbours if station_key(station) not in listed]:
         found.append(f"the bundle forecasts better with {', '.join(missing)}: add each as a [[neighbour]]")
+    if "neighbours" in nowcaster.input_groups and not nowcaster.neighbours:  # it takes any, by position
+        found += [
+            f"the neighbour {each.station} has no position, so the forecast cannot use it: "
+            "add its latitude and longitude"
+            for each in config.neighbour
+            if each.latitude is None
+        ]
     modelled = {(target.event, target.lead_min) for target in manifest.targets if target.source != "chain"}
     for name, alert in config.alerts.items():
         target = choose_target(alert.event, alert.max_lead_min, nowcaster.events, nowcaster.leads_min)
