@@ -1,5 +1,6 @@
 """Writes the record. The core's thread only hands things over; encoding and writing happen in `flush`."""
 
+import errno
 import os
 import shutil
 from collections import defaultdict, deque
@@ -114,8 +115,9 @@ class RecordWriter:
             job = self._jobs.popleft()
             try:
                 job.run()
-            except OSError:
-                self._jobs.appendleft(job)
+            except OSError as error:
+                if error.errno != errno.ENAMETOOLONG:  # that would never mend, and would hold up the rest
+                    self._jobs.appendleft(job)
                 raise
         if self._hour_s != self._tidied_hour_s:
             self._drop_oldest()

@@ -14,6 +14,7 @@ SALVAGE_STATE = "salvage"  # names the damaged file until all of it is copied, s
 DAMAGED_PATTERN = "damaged-*.sqlite3"
 
 _PAGES_AT_ONCE = 256  # over a day, at any width of row
+_MOST_ID_GAP = 1440
 
 
 def set_aside(path: Path) -> Path:
@@ -47,17 +48,20 @@ class Salvage:
     def __init__(self, damaged: Path) -> None:
         self._pages = StorePages(damaged, FIRST_COLUMNS)
         self.row_count = 0
-        last_ids: dict[int, int] = {}
+        middle_ids: dict[int, int] = {}
         for group in self._pages.page_groups():
             rows = self._pages.rows(group, wanted=())
-            numbers, starts = np.unique(rows.pages, return_index=True)
-            last_ids.update(zip(numbers.tolist(), rows.ids[starts].tolist(), strict=True))
+            numbers, starts, counts = np.unique(rows.pages, return_index=True, return_counts=True)
+            middles = rows.ids[np.lexsort((rows.ids, rows.pages))][starts + (counts - 1) // 2]
+            middle_ids.update(zip(numbers.tolist(), middles.tolist(), strict=True))
             self.row_count += len(rows.ids)
-        self._waiting = sorted(last_ids, key=last_ids.__getitem__)
+        self._waiting = sorted(middle_ids, key=middle_ids.__getitem__)
+        # Retention counts back from the highest id, so a damaged one would erase the history.
+        self._highest_id = max(middle_ids.values(), default=0) + _MOST_ID_GAP
 
     def copy_some(self, store: Store) -> bool:
         """The newest first. True when nothing is left."""
-        store.adopt(self._pages.rows(self._waiting[-_PAGES_AT_ONCE:]))
+        store.adopt(self._pages.rows(self._waiting[-_PAGES_AT_ONCE:]), self._highest_id)
         del self._waiting[-_PAGES_AT_ONCE:]
         return not self._waiting
 

@@ -133,12 +133,13 @@ class Store:
                 (most_rows,),
             )
 
-    def adopt(self, rows: Rows) -> None:
+    def adopt(self, rows: Rows, highest_id: int) -> None:
         """Rows from another store. SQLite stores NaN as unknown."""
         present = self._present_columns()
         columns = {"id": rows.ids, "time_s": rows.time_s}
         columns |= {name: values for name, values in rows.columns.items() if name in present - {"id"}}
         order = rows.ids.argsort()
+        order = order[rows.ids[order] <= highest_id]
         marks = ",".join("?" * len(columns))
         insert = f"INSERT OR IGNORE INTO history ({','.join(columns)}) VALUES ({marks})"
         with self._database as database:

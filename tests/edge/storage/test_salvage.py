@@ -23,6 +23,7 @@ from edge.recording.files import NewRecording, read_recording
 from edge.storage.history_reader import HistoryReader
 from edge.storage.history_writer import HistoryWriter
 from edge.storage.input_log import InputLog
+from edge.storage.salvage import salvage_into
 from edge.storage.store import STORE_NAME, Store
 from tests.edge.storage.writers import writer_in
 from tests.support.bench import MIDNIGHT_S
@@ -116,6 +117,16 @@ def test_random_damage_never_crashes_the_reader(tmp_path, whole, seed):
         content[chance.randrange(100, len(content))] = chance.choice([0, 13, 255, chance.randrange(256)])
     (tmp_path / STORE_NAME).write_bytes(content)
     assert sum(mor_m == minute + 0.5 for minute, mor_m in read(tmp_path / STORE_NAME).items()) > 2500
+
+
+def test_a_damaged_row_id_does_not_make_the_history_look_old(tmp_path, whole):
+    (tmp_path / STORE_NAME).write_bytes(whole)
+    with closing(sqlite3.connect(tmp_path / STORE_NAME)) as database, database:
+        database.execute("UPDATE history SET id = 200000000 WHERE id = 5")
+    salvage_into(tmp_path / "new", tmp_path / STORE_NAME)
+    with closing(Store(tmp_path / "new")) as store:
+        store.write([], {}, 10**6)
+        assert store.begin_reading() == ROWS - 1
 
 
 def test_a_store_cut_to_nothing_is_reported_and_its_log_is_salvaged(tmp_path):
