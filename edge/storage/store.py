@@ -121,7 +121,7 @@ class Store:
                     )
                 else:
                     untrusted = 1 if isinstance(change, UntrustedRow) else None
-                    values = map(change.values.get, STORED)
+                    values = map({**change.withheld, **change.values}.get, STORED)
                     database.execute(_INSERT, (change.time_s, change.weather, untrusted, *values))
             database.executemany(
                 "INSERT INTO state VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2",
