@@ -7,7 +7,7 @@ import click
 
 from benchmarks.results import show
 
-PARTS = ("box", "nowcast", "camera_speed", "commands", "training", "display")
+PARTS = ("box", "nowcast", "camera_speed", "commands", "training", "display", "network")
 
 
 @click.command(help=__doc__)

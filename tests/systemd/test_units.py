@@ -73,4 +73,4 @@ def test_the_parts_that_reach_the_internet_cannot_listen_or_read_the_boxs_passwo
 
 
 def test_the_scripts_pass_shellcheck():
-    subprocess.run([program("shellcheck"), *ROOT.glob("systemd/*.sh"), ROOT / ".ci/aarch64"], check=True)
+    subprocess.run([program("shellcheck"), *ROOT.glob("systemd/*.sh"), *ROOT.glob(".ci/*")], check=True)
