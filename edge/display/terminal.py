@@ -115,7 +115,9 @@ def _tables(site: Snapshot) -> Iterator[list[str]]:
         yield [*_table("Chance, %", table.leads, table.rows, slice(None)), key, *table.notes[1:]]
     if hourly := hours(site):
         for first in range(0, len(hourly.times), _HOURS_IN_A_TABLE):
-            yield _table("Hour, UTC", hourly.times, hourly.rows, slice(first, first + _HOURS_IN_A_TABLE))
+            shown = slice(first, first + _HOURS_IN_A_TABLE)
+            if rows := [row for row in hourly.rows if any(cell.words for cell in row.cells[shown])]:
+                yield _table("Hour, UTC", hourly.times, rows, shown)
 
 
 def _table(corner: str, columns: list[str], rows: Sequence[Row], shown: slice) -> list[str]:

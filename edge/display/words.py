@@ -30,7 +30,7 @@ LVP_WORDS: dict[Lvp, str] = {
 }
 TENDENCY_WORDS = {"up": " rising", "down": " falling", "steady": "", None: ""}
 BASIS_WORDS = {"mor_m": "the 10-minute mean of MOR", "visibility_m": "visibility", "rvr_m": "RVR"}
-_SHORT_BASIS_WORDS = {"mor_m": "MOR", "rvr_m": "MOR"}
+_SHORT_BASIS_WORDS = {"mor_m": "MOR", "rvr_m": "MOR", "visibility_m": "VIS", None: ""}
 
 
 def printable(text: str) -> str:
@@ -45,12 +45,12 @@ def height(metres: float, unit: CeilingUnit) -> int:
 
 def limit_words(event_name: str, basis: Basis | None = None, unit: CeilingUnit = "ft") -> str:
     """Like "RVR < 550 m or ceiling < 200 ft"."""
-    names = {"vis": _SHORT_BASIS_WORDS.get(basis or "", "VIS"), "rvr": "RVR", "ceiling": "ceiling"}
+    names = {"vis": _SHORT_BASIS_WORDS[basis], "rvr": "RVR", "ceiling": "ceiling"}
     limits = []
     for part in event_parts(event_name):
         in_feet = part.subject == "ceiling" and unit == "ft"
         value = f"{round(part.threshold_m / 3) * 10} ft" if in_feet else f"{part.threshold_m} m"
-        limits.append(f"{names[part.subject]} {'≤' if part.inclusive else '<'} {value}")
+        limits.append(f"{names[part.subject]} {'≤' if part.inclusive else '<'} {value}".lstrip())
     return " or ".join(limits)
 
 

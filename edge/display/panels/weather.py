@@ -7,7 +7,7 @@ from edge.core.quality.doubts import FOG_UNDER_M
 from edge.display.words import CATEGORY_WORDS, LVP_WORDS, UNKNOWN, CeilingUnit, height, listed, sentence
 from edge.met.operations import Lvp
 from edge.met.positions import Position
-from edge.met.runways import Runway
+from edge.met.runways import Aviation, Cause, Runway
 from edge.met.units import KNOT_MS
 
 _NIGHT_BELOW_CD_M2 = 50
@@ -71,7 +71,7 @@ def weather_panel(now: Observation, unit: CeilingUnit = "ft") -> Weather:
         category=UNKNOWN if aviation.category == "unknown" else CATEGORY_WORDS[aviation.category],
         lvp=aviation.lvp,
         lvp_words=LVP_WORDS[aviation.lvp],
-        lvp_cause=_lvp_cause(now, unit),
+        lvp_cause=_lvp_cause(aviation, unit),
         missing=_missing(aviation.missing),
         doubts=[sentence(f"the {d.sensor} sensor is doubted: it {d.reason}") for d in now.doubted],
         groups=aviation.groups if aviation.groups.strip("/") else "",
@@ -87,11 +87,13 @@ def weather_panel(now: Observation, unit: CeilingUnit = "ft") -> Weather:
 
 def _mor(now: Observation) -> tuple[str, str]:
     """A doubted reading of fog stays in view, with a question mark. One of clear air is unknown."""
-    mor = "≥" * (now.mor_at_least and now.mor_1min_m is not None) + _whole(now.mor_1min_m)
+    mor = _whole(now.mor_1min_m)
     if now.mor_1min_m is None:
         return mor, ""
     if any((d.sensor, d.quantity) == (now.sensor, "mor_1min_m") for d in now.doubted):
         return (f"{mor}?", "doubted") if now.mor_1min_m < FOG_UNDER_M else (UNKNOWN, f"{mor} m doubted")
+    if now.mor_at_least:  # the sensor is at the end of its range
+        return mor, "or more"
     return mor, f"10 min: {_whole(now.mor_10min_m)} m"
 
 
@@ -125,13 +127,33 @@ def _cloud(now: Observation, unit: CeilingUnit) -> str:
     return f"base {_height(now.cloud_base_m, unit)} {unit}"
 
 
-def _lvp_cause(now: Observation, unit: CeilingUnit) -> str:
-    return ""
+def _lvp_cause(aviation: Aviation, unit: CeilingUnit) -> str:
+    """Of each quantity, the lowest value that is under its limit."""
+    if aviation.lvp_last_known:
+        return f"The last known LVP state was: {LVP_WORDS[aviation.lvp_last_known]}."
+    if aviation.lvp_held:
+        return "The LVP state stays until the improvement has lasted."
+    lowest = {cause.quantity: cause for cause in sorted(aviation.lvp_set_by, key=lambda c: -c.value_m)}
+    causes = [_cause_words(cause, unit) for cause in lowest.values()]
+    return f"The LVP state is set by {listed(causes)}." if causes else ""
+
+
+def _cause_words(cause: Cause, unit: CeilingUnit) -> str:
+    if cause.quantity in ("ceiling", "cloud_base"):
+        name, value, limit = (
+            cause.quantity.replace("_", " "),
+            _height(cause.value_m, unit),
+            height(cause.limit_m, unit),
+        )
+        return f"{name} {value} {unit} (limit {limit} {unit})"
+    runway, _, position = (cause.place or "").partition(" ")
+    words = ["RVR" if cause.quantity == "rvr" else "visibility", runway, _PLACES.get(position, position)]
+    return f"{' '.join(filter(None, words))} {cause.value_m:.0f} m (limit {cause.limit_m:.0f} m)"
 
 
 def _missing(names: list[str]) -> str:
     words = [f"the {name}" if " " not in name else f"runway {name.replace('_', ' ')}" for name in names]
-    return sentence(f"there is no current value for {listed(words)}") if names else ""
+    return sentence(f"there is no trusted value for {listed(words)}") if names else ""
 
 
 def _whole(metres: float | None) -> str:

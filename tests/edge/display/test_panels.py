@@ -141,6 +141,28 @@ def test_a_doubted_reading_is_never_shown_as_a_plain_one(fog, mor_m, words):
     assert panel.doubts == ["The visibility sensor is doubted: it does not change."]
 
 
+@pytest.mark.parametrize(
+    ("aviation", "words"),
+    [
+        (
+            {"lvp_set_by": [{"quantity": "cloud_base", "place": None, "value_m": 20, "limit_m": 60}]},
+            "The LVP state is set by cloud base 50 ft (limit 200 ft).",
+        ),
+        ({"lvp_held": True}, "The LVP state stays until the improvement has lasted."),
+        ({"lvp": "unknown", "lvp_last_known": "in_force"}, "The last known LVP state was: LVP conditions."),
+    ],
+)
+def test_what_sets_the_lvp_state(fog, aviation, words):
+    observation = observing(fog, aviation)["observation"]
+    assert weather_panel(msgspec.convert(observation, Observation)).lvp_cause == words
+
+
+def test_a_sensor_at_the_end_of_its_range_says_so(fog):
+    observation = observing(fog, mor_1min_m=2000, mor_at_least=True)["observation"]
+    panel = weather_panel(msgspec.convert(observation, Observation))
+    assert (panel.mor, panel.mor_remark) == ("2000", "or more")
+
+
 LVP_EVENT = "rvr_lt_550_or_ceiling_lt_60"
 
 

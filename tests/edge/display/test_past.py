@@ -1,7 +1,6 @@
 """Looking back: `status --at`, and the page in Chromium, on a record that the real core has filled."""
 
 import json
-import re
 import time
 from datetime import timedelta
 
@@ -83,7 +82,7 @@ def test_the_page_steps_through_the_past_and_an_alarm_ends_that(site, tower, pag
         expect(page.locator("#state")).to_contain_text(f"At {moment[-5:]}:00 UTC on 1 Jan 2024")
 
     look_at("2024-01-01T00:10")
-    expect(page.locator("#mor")).to_have_text(re.compile("20000"))
+    expect(page.locator("#mor")).to_have_text("20000")
     page.click("text=Next change")
     expect_state(page, "LOW VISIBILITY")
     expect(page.locator("#past-time")).to_have_value("2024-01-01T00:20")

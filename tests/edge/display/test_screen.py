@@ -58,7 +58,7 @@ def test_a_low_overcast_from_an_old_box_is_not_no_alert(tower, page, tmp_path):
     expect(page.locator(".tile.ceiling")).to_have_text("Ceiling100ftOVC")
     expect(page.locator(".air")).to_contain_text("QNH1013 hPa")
     expect(page.locator("#groups")).to_have_text("9999")
-    expect(page.locator("#remarks")).to_contain_text("There is no current value for runway 27 stop end.")
+    expect(page.locator("#remarks")).to_contain_text("There is no trusted value for runway 27 stop end.")
     assert page.locator("#camera").is_hidden() and "CSI" not in page.locator("footer").inner_text()
 
 
@@ -66,6 +66,9 @@ def test_fog_shows_each_alert_what_sets_lvp_and_the_hours_beside_the_taf(tower, 
     tower.publish(with_taf(said(tmp_path, 60)))
     page.goto(tower.url)
     expect(page.locator("#alerts li")).to_have_text(["FogACTIVE", "LVPACTIVE"])
+    expect(page.locator("#lvp-cause")).to_have_text(
+        re.compile(r"set by RVR 27 TDZ \d*(00|25|50|75) m \(limit 550 m\)")
+    )
     expect(page.locator("#chances .subject th")).to_have_text(["MOR ≤ 300 m", "LVP conditions"])
     expect(page.locator("#hours tbody th")).to_have_text(
         ["Chance of LVP, %", "TAF visibility, m", "TAF ceiling, ft"]
@@ -150,7 +153,7 @@ def test_monitors_need_no_scrolling_and_handhelds_keep_readable_text(tower, page
         runway["positions"] = [runway["positions"][0] | {"position": place} for place in places]
         payloads["observation"]["aviation"]["runways"] *= runway_count
         tower.publish(payloads)
-        expect(page.locator("#mor")).to_have_text(re.compile(f"^≥?{mor_m}$"))
+        expect(page.locator("#mor")).to_have_text(str(mor_m))
         expect(page.locator("#hours")).to_contain_text("TAF")
         for width, height in (*MONITORS, *HANDHELDS):
             page.set_viewport_size({"width": width, "height": height})
