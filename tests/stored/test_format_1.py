@@ -1,12 +1,16 @@
 """Files as release 0.1.0 stored them, from simulated weather. They must open for ever: never rewrite them."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from edge.config.tables import Storage
 from edge.recording.files import read_recording
+from edge.storage.history_reader import HistoryReader
+from edge.storage.store import Store
 from edge.storage.writer import StorageWriter
 from tests.support.bench import MIDNIGHT_S, Bench, probability
 from tests.support.box import write_site
@@ -24,6 +28,22 @@ def test_the_history_with_its_alert_and_scores(tmp_path):
     bench.hold(150, 2)
     assert bench.last("alert")["episode_id"] == "20240101T0000Z"
     assert bench.last("skill")["overall"][0]["cases"] == 29
+
+
+def test_every_value_is_exported_before_and_after_the_service_adds_its_columns(tmp_path):
+    path = Path(shutil.copy(STORED / "history.sqlite3", tmp_path))
+    with closing(sqlite3.connect(path)) as database:
+        cursor = database.execute("SELECT * FROM history")
+        stored = dict(zip((name for name, *_ in cursor.description), zip(*cursor, strict=True), strict=True))
+    time_s, _ = stored.pop("time_s"), stored.pop("id")
+    for _ in range(2):
+        with HistoryReader(path) as reader:
+            (history,) = reader.between(0, 2e9)
+        assert tuple(history.time_s) == time_s
+        assert {name: tuple(values) for name, values in history.columns.items()} == {
+            name: values for name, values in stored.items() if any(value is not None for value in values)
+        }
+        Store(path).close()
 
 
 def test_a_bundle_with_its_past_cases(tmp_path):
