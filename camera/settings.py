@@ -12,6 +12,7 @@ COMPASS_POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  
 MIN_BOX_PX = 4
 
 Box = tuple[float, float, float, float]
+Point = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]  # north, east
 Rule = Literal["first_hidden", "farthest_visible"]
 
 
@@ -21,6 +22,7 @@ class Landmark(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     box: Box  # x0, y0, x1, y1 in the first reference's pixels
     day: bool = True
     night: bool | None = None  # whether a lamp is in the box; left out, as the night references show
+    position: Point | None = None  # from which the editor computed distance_m
 
     def __post_init__(self) -> None:
         x0, y0, x1, y1 = self.box
@@ -43,6 +45,7 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     tilt_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
     zoom: Annotated[float, Meta(ge=0)] | None = None
     source: str | None = None  # a fixed camera of this view's own
+    camera_position: Point | None = None  # for the editor; left out, the site's
 
     def __post_init__(self) -> None:
         # The direction becomes part of a topic and of a file name.
