@@ -160,11 +160,12 @@ class Config(Table, frozen=True):
         """Whether site.toml tells of a ceilometer, or of another source of the site's own cloud."""
         named = {name for sensor in self.sensor for name in sensor.named_quantities}
         named |= {name for feed in self.feed for name in (feed.quantity or "", *feed.fields)}
+        stations = {(f.station or self.site.icao or "").upper() for f in self.feed if f.format == "metar"}
         return (
             self.operations.needs_ceiling
-            or any(feed.format == "metar" for feed in self.feed)
+            or (self.site.icao or self.site.id).upper() in stations
             or any(sensor.driver in _CEILOMETERS for sensor in self.sensor)
-            or not named.isdisjoint({"ceiling_m", "cloud_base_m", "cloud_oktas"})
+            or not named.isdisjoint({"ceiling_m", "cloud_base_m"})
         )
 
     @property

@@ -23,6 +23,8 @@ FEED = '[[feed]]\nname = "awos"\ntopic = "awos"\n'
             f"{CEILOMETER}{RUNWAY}{LIGHTS}[operations]\nlvp_rvr_m = 600\nlvp_ceiling_m = 60.96",
             "rvr_lt_600_or_ceiling_lt_61",
         ),
+        (FEED + 'format = "metar"\nstation = "TEST"', "vis_lt_800_or_ceiling_lt_60"),
+        (FEED + 'format = "metar"\nstation = "EHAM"', "vis_lt_800"),
         (CEILOMETER + "[operations]\nlvp_ceiling_m = 0", "vis_lt_800"),
     ],
 )

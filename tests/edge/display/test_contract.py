@@ -17,6 +17,7 @@ from edge.clock import utc
 from edge.config.loading import load_config
 from edge.core.inputs import ExternalMessage, SerialData, SweepCompleted
 from edge.core.payloads import TOPICS, Picture
+from edge.demo.reports import STATION
 from edge.demo.simulation import Simulation
 from edge.mqtt.home_assistant import discovery_messages
 from edge.recording.replay import replay_messages
@@ -24,6 +25,7 @@ from tests.support.bench import MIDNIGHT_S
 from tests.support.box import Box, fogwatch, write_site
 from tests.support.broker import Mosquitto, Subscriber, program
 from tests.support.paths import ROOT
+from tests.support.simulators.services import taf
 from tests.support.tower import RUNWAY, Tower, direction, said
 
 SCHEMAS = ROOT / "docs" / "schemas"
@@ -46,6 +48,7 @@ def test_the_committed_schemas_are_current(tmp_path):
     assert "there are: status" in fogwatch("schema", "alarm").stderr
 
 
+@pytest.mark.slow
 def test_a_replayed_day_meets_the_schemas(tmp_path):
     """The demo's fog night with a sweep each hour, and then a dead sensor."""
     simulation = Simulation(tmp_path, 1)
@@ -53,9 +56,7 @@ def test_a_replayed_day_meets_the_schemas(tmp_path):
 
     def inputs():
         chunks = list(simulation.chunks())
-        day = f"{utc(chunks[0].time_s):%d}"
-        taf = f"TAF LEST {day}0000Z {day}00/{day}24 00000KT 9999 FEW020 TEMPO {day}20/{day}24 0300 FG VV001"
-        yield ExternalMessage(utc(chunks[0].time_s), "input/taf", taf)
+        yield ExternalMessage(utc(chunks[0].time_s), "input/taf", taf(STATION, chunks[0].time_s))
         for time_s, sensor, data in chunks:
             yield SerialData(utc(time_s), sensor, data.decode("latin-1"))
             if time_s % 3600 == 0:
