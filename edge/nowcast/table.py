@@ -6,7 +6,8 @@ from typing import TextIO
 import numpy as np
 
 from edge.met.quantities import QUALITY_FLAGS, RANGES, VERDICTS
-from edge.nowcast.history import Floats, History
+from edge.nowcast.history import History
+from edge.nowcast.table_cells import Cells, join_rows, number_cells, text_cells, time_cells
 
 DECIMALS = 3
 MOST_OKTAS_WITHOUT_CEILING = 4
@@ -30,17 +31,16 @@ def write_table(
     )
     for start in range(0, len(history), _ROWS_AT_ONCE):
         part = history.rows(slice(start, start + _ROWS_AT_ONCE))
-        cells = [np.datetime_as_string(part.time_s.astype("datetime64[s]"), timezone="UTC").tolist()]
-        cells += [
-            _ceiling_cells(part) if name == "ceiling_m" else _number_cells(part.columns[name])
-            for name in names
-        ]
+        cells = time_cells(part.time_s)
+        for name in names:
+            cells += _ceiling_cells(part) if name == "ceiling_m" else number_cells(part.columns[name])
         if part.weather is not None:
-            spelt = {text: _text_cell(text or "") for text in set(part.weather)}
-            cells.append([spelt[text] for text in part.weather])
+            places = {text: place for place, text in enumerate(set(part.weather))}
+            rows = np.fromiter(map(places.__getitem__, part.weather), np.intp, len(part))
+            cells += text_cells([_text_cell(text or "") for text in places], rows)
         if QUALITY_FLAGS in part.columns:
-            cells.append(_doubted_cells(part))
-        file.write(f"{ending}\n".join(map(",".join, zip(*cells, strict=True))) + f"{ending}\n")
+            cells += _doubted_cells(part)
+        file.write(join_rows(cells + text_cells([f"{ending}\n"], np.zeros(len(part), np.intp), before="")))
 
 
 def doubted_columns(cell: str) -> set[str]:
@@ -48,35 +48,30 @@ def doubted_columns(cell: str) -> set[str]:
     return {word.partition(":")[0] for word in cell.lower().replace(",", " ").replace(";", " ").split()}
 
 
-def _doubted_cells(history: History) -> list[str]:
-    flags = np.nan_to_num(history.columns[QUALITY_FLAGS]).astype(np.int64).tolist()
-    spelt = {
-        bits: " ".join(
+def _doubted_cells(history: History) -> Cells:
+    flags, rows = np.unique(
+        np.nan_to_num(history.columns[QUALITY_FLAGS]).astype(np.int64), return_inverse=True
+    )
+    spelt = [
+        " ".join(
             f"{name}:{verdict.check}"
             for bit, verdict in VERDICTS.items()
             for name in verdict.columns
             if bits & bit and name in history.columns
         )
-        for bits in set(flags)
-    }
-    return [spelt[bits] for bits in flags]
+        for bits in flags.tolist()
+    ]
+    return text_cells(spelt, rows)
 
 
-def _number_cells(values: Floats) -> list[str]:
-    distinct, positions = np.unique(values.round(DECIMALS) + 0.0, return_inverse=True)
-    spelt = ["" if value != value else repr(value).removesuffix(".0") for value in distinct.tolist()]
-    cells: list[str] = np.array(spelt, dtype=object)[positions].tolist()
-    return cells
-
-
-def _ceiling_cells(history: History) -> list[str]:
+def _ceiling_cells(history: History) -> Cells:
     """An empty cell means none beside little cloud and unknown otherwise; the other two cases are spelt."""
     ceiling_m = history.columns["ceiling_m"]
     little_cloud = history.column("cloud_oktas") <= MOST_OKTAS_WITHOUT_CEILING
-    cells = _number_cells(np.where(little_cloud & np.isinf(ceiling_m), np.nan, ceiling_m))
-    for row in np.flatnonzero(little_cloud & np.isnan(ceiling_m)):
-        cells[row] = UNKNOWN_CEILING
-    return cells
+    none = np.isposinf(ceiling_m)
+    word = np.select([little_cloud & np.isnan(ceiling_m), none & ~little_cloud], [1, 2])
+    words = text_cells(["", UNKNOWN_CEILING, "inf"], word, before="")
+    return number_cells(np.where(none, np.nan, ceiling_m)) + words
 
 
 def _text_cell(text: str) -> str:
