@@ -87,7 +87,7 @@ def test_the_light_setting_from_a_feed_reaches_the_rvr(tmp_path):
     bench.tell(FeedMessage, "lights", "10", True)
     dimmed = runway()
     bench.hold(200, 3)
-    assert [at_maximum["lights"], dimmed["lights"], runway()["lights"]] == ["maximum", "live", "maximum"]
+    assert [at_maximum["lights"], dimmed["lights"], runway()["lights"]] == ["maximum", "live", "live"]
     assert 200 < dimmed["positions"][0]["rvr_m"] < at_maximum["positions"][0]["rvr_m"]
 
 
@@ -145,7 +145,7 @@ def test_a_message_sent_twice_does_not_hide_the_interval(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("still_sent", "lights", "has_rvr"), [({"LIGHTS": 30}, "live", False), ({"MOR": 900}, "maximum", True)]
+    ("still_sent", "lights", "has_rvr"), [({"LIGHTS": 30}, "live", False), ({"MOR": 900}, "live", True)]
 )
 def test_visibility_and_lights_from_one_feed_go_stale_apart(tmp_path, still_sent, lights, has_rvr):
     bench = Bench(write_site(tmp_path, [], AWOS))

@@ -19,6 +19,7 @@ exec(sys.stdin.read(), module.__dict__)
 
 from edge.core.history_buffer import HistoryBuffer
 from edge.nowcast.table import write_table
+from edge.storage.history_reader import HistoryReader
 from edge.storage.store import Store
 from tests.support.bench import Bench
 from tests.support.box import fd12
@@ -33,11 +34,11 @@ bench.wait(60)
 assert bench.last("observation")["snow_cm"] == 4
 assert HistoryBuffer().ending_with(bench.rows[0]).columns["snow_cm"].tolist() == [7]
 
-(before,) = Store(path, read_only=True).between(0, math.inf)
+(before,) = HistoryReader(path).between(0, math.inf)
 assert "snow_cm" not in before.columns
 store = Store(path)
 store.write([bench.rows[0]._replace(time_s=int(before.time_s[-1]) + 60)], {}, 10**6)
-(after,) = store.between(0, math.inf)
+(after,) = HistoryReader(path).between(0, math.inf)
 for name, values in before.columns.items():
     assert after.columns[name][:-1].tobytes() == values.tobytes(), name
 write_table(after, sys.stdout)

@@ -9,7 +9,8 @@ from edge.met.rvr import Lights
 
 LIGHTS = [Lights(edge_cd=10_000)]
 NIGHT = 2
-ONE = RunwaySettings(name="17", touchdown="north", lights=LIGHTS, light_setting="desk")
+ONE = RunwaySettings(name="17", touchdown="north", lights=LIGHTS)
+DIMMED = RunwaySettings(name="17", touchdown="north", lights=LIGHTS, light_setting="desk")
 THREE = RunwaySettings(name="17", touchdown="north", midpoint="middle", stop_end="south", lights=LIGHTS)
 
 
@@ -25,6 +26,8 @@ class Aerodrome:
             self.time_s += 15
             for sensor, value in mor_m.items():
                 self.monitor.observe(self.time_s, sensor, value, luminance)
+            if visibility_m is not None:
+                self.monitor.observe_site(self.time_s, visibility_m)
             report = self.monitor.report(self.time_s, visibility_m, ceiling_m)
         return report
 
@@ -38,7 +41,7 @@ def state(report):
 
 
 def test_rvr_follows_the_live_setting_and_the_group_stays_at_maximum():
-    aerodrome = Aerodrome(ONE)
+    aerodrome = Aerodrome(DIMMED)
     report = aerodrome.run(10, visibility_m=550, luminance=NIGHT, north=200)
     assert (report.runways[0].lights, touchdown(report).rvr_m) == ("maximum", 681)
     aerodrome.monitor.set_lights(aerodrome.time_s, "desk", 10)
@@ -50,15 +53,32 @@ def test_rvr_follows_the_live_setting_and_the_group_stays_at_maximum():
 
 
 @pytest.mark.parametrize("setting_pct", [None, 0, 3, 250, math.nan, "stale"])
-def test_lights_that_are_off_or_unknown_count_as_maximum_and_say_so(setting_pct):
-    aerodrome = Aerodrome(ONE)
+def test_lights_that_are_off_count_as_maximum_and_a_lost_setting_holds(setting_pct):
+    aerodrome = Aerodrome(DIMMED)
     aerodrome.monitor.set_lights(0, "desk", 10)
     if setting_pct == "stale":
         aerodrome.monitor.withdraw("desk")
     else:
         aerodrome.monitor.set_lights(0, "desk", setting_pct)
     report = aerodrome.run(luminance=NIGHT, north=200)
-    assert (report.runways[0].lights, touchdown(report).rvr_m) == ("maximum", 681)
+    expected = ("maximum", 681) if setting_pct in (0, 3) else ("held", 554)
+    assert (report.runways[0].lights, touchdown(report).rvr_m) == expected
+
+
+def test_a_setting_that_never_came_is_missing_only_where_it_matters():
+    assert Aerodrome(DIMMED).run(luminance=NIGHT, north=900).missing == []
+    report = Aerodrome(DIMMED).run(luminance=NIGHT, north=300)
+    assert (state(report), report.missing) == (("unknown", "unknown"), ["17 lights"])
+
+
+def test_the_report_says_what_sets_the_lvp_state_and_when_it_is_only_held():
+    aerodrome = Aerodrome(THREE)
+    report = aerodrome.run(ceiling_m=45, north=700, middle=484, south=3000)
+    causes = [msgspec.structs.astuple(cause) for cause in report.lvp_set_by]
+    assert causes == [("rvr", "17 midpoint", 450, 550), ("ceiling", None, 45, 60)]
+    report = aerodrome.run(3, ceiling_m=900, north=3000, middle=3000, south=3000)
+    assert (report.lvp, report.lvp_measured, report.lvp_held, report.lvp_set_by) == ("in_force", "off", True, [])
+    assert aerodrome.run(north=None).lvp_last_known == "in_force"
 
 
 def test_a_fall_shows_at_once_and_a_rise_within_a_minute():
@@ -160,7 +180,7 @@ def test_a_hardware_error_withdraws_the_value():
 
 
 def test_a_silent_ceilometer_is_not_a_clear_sky():
-    aerodrome = Aerodrome(ONE)
+    aerodrome = Aerodrome(ONE, needs_ceiling=True)
     aerodrome.run(ceiling_m=40, north=5000)
     assert state(aerodrome.run(30, north=5000)) == ("unknown", "unknown")
     assert Aerodrome(ONE, needs_ceiling=True).run(north=5000).missing == ["ceiling"]
@@ -170,7 +190,7 @@ def test_a_clock_step_does_not_serve_the_hold_time():
     aerodrome = Aerodrome(ONE)
     aerodrome.run(north=200)
     aerodrome.run(1.5, north=5000)
-    aerodrome.monitor.reset()
+    aerodrome.monitor.shift(86_400)
     aerodrome.time_s += 86_400
     assert state(aerodrome.run(north=5000)) == ("cat_3a", "in_force")
 
