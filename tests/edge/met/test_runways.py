@@ -77,7 +77,12 @@ def test_the_report_says_what_sets_the_lvp_state_and_when_it_is_only_held():
     causes = [msgspec.structs.astuple(cause) for cause in report.lvp_set_by]
     assert causes == [("rvr", "17 midpoint", 450, 550), ("ceiling", None, 45, 60)]
     report = aerodrome.run(3, ceiling_m=900, north=3000, middle=3000, south=3000)
-    assert (report.lvp, report.lvp_measured, report.lvp_held, report.lvp_set_by) == ("in_force", "off", True, [])
+    assert (report.lvp, report.lvp_measured, report.lvp_held, report.lvp_set_by) == (
+        "in_force",
+        "off",
+        True,
+        [],
+    )
     assert aerodrome.run(north=None).lvp_last_known == "in_force"
 
 

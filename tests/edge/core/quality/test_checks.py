@@ -98,7 +98,9 @@ def test_a_sensor_rests_only_at_the_end_of_its_own_range(tmp_path, before_m, mor
     assert (bench.last("observation")["mor_at_least"], not doubts(bench)) == (rests, rests)
 
 
-@pytest.mark.parametrize(("humidity_pct", "camera", "frozen"), [(80, 0, False), (100, 0, True), (80, 1, True)])
+@pytest.mark.parametrize(
+    ("humidity_pct", "camera", "frozen"), [(80, 0, False), (100, 0, True), (80, 1, True)]
+)
 def test_a_sensor_frozen_at_its_range_end_is_found_by_the_others(tmp_path, humidity_pct, camera, frozen):
     bench = Bench(write_site(tmp_path, WITH_WXT))
     for _ in range(18 if camera else 80):
@@ -127,7 +129,9 @@ def test_a_failing_line_does_not_teach_a_slower_rhythm(tmp_path):
     assert bench.last("observation")["mor_1min_m"] is None
 
 
-@pytest.mark.parametrize(("mor_m", "mean_m", "cut"), [(20_003, 20_003, "0003"), (8012, 7990, "012"), (5214, 5100, "214")])
+@pytest.mark.parametrize(
+    ("mor_m", "mean_m", "cut"), [(20_003, 20_003, "0003"), (8012, 7990, "012"), (5214, 5100, "214")]
+)
 def test_a_lost_digit_leaves_no_trace(tmp_path, mor_m, mean_m, cut):
     bench = Bench(write_site(tmp_path))
     for sent in [mor_m] * 8 + [cut, mor_m + 1]:
@@ -143,7 +147,10 @@ def test_a_sudden_fall_shows_at_once_and_stays_only_if_it_lasts(tmp_path, lasts)
     for sent in [9000] * 8 + [80]:
         bench.wait(15)
         bench.send(frame(sent, 9000))
-    assert (bench.last("observation")["mor_1min_m"], bench.last("observation")["aviation"]["lvp"]) == (80, "in_force")
+    assert (bench.last("observation")["mor_1min_m"], bench.last("observation")["aviation"]["lvp"]) == (
+        80,
+        "in_force",
+    )
     assert bench.last("alert")["level"] in ("warning", "active")
     bench.wait(15)
     bench.send(frame(85 if lasts else 9001, 9000))
@@ -164,7 +171,9 @@ def test_a_code_for_a_missing_value_is_not_a_visibility(tmp_path, code):
     assert (observation["mor_1min_m"], observation["other_sensors_mor_m"]) == (None, {"awos": None})
 
 
-@pytest.mark.parametrize(("air", "doubted"), [("Ua=35.0P", True), ("Ua=35.0P,Ri=30.0M", False), ("Ua=97.0P", False)])
+@pytest.mark.parametrize(
+    ("air", "doubted"), [("Ua=35.0P", True), ("Ua=35.0P,Ri=30.0M", False), ("Ua=97.0P", False)]
+)
 def test_fog_in_dry_air_alerts_and_is_stored_as_doubted(tmp_path, air, doubted):
     bench = Bench(write_site(tmp_path, WITH_WXT))
     run(bench, 4, 150, f"Ta=20.0C,{air}")
@@ -187,8 +196,16 @@ def test_frozen_humidity_and_wind_are_withheld(tmp_path):
     bench = Bench(write_site(tmp_path, WITH_WXT))
     run(bench, 123, 9000, "Dm=213D,Sm=3.4M,Ta=9.1C,Ua=61.3P")
     observation, row = bench.last("observation"), bench.rows[-1]
-    assert {quantity for _, quantity, _ in doubts(bench)} == {"humidity_pct", "wind_speed_ms", "wind_direction_deg"}
-    assert [observation[name] for name in ("dewpoint_c", "wind_speed_ms", "temperature_c")] == [None, None, 9.1]
+    assert {quantity for _, quantity, _ in doubts(bench)} == {
+        "humidity_pct",
+        "wind_speed_ms",
+        "wind_direction_deg",
+    }
+    assert [observation[name] for name in ("dewpoint_c", "wind_speed_ms", "temperature_c")] == [
+        None,
+        None,
+        9.1,
+    ]
     assert (row.withheld["humidity_pct"], QUALITY_FLAGS in row.values) == (61.3, True)
 
 

@@ -53,7 +53,10 @@ def test_a_restart_keeps_the_holds_the_light_setting_and_the_mean_rvr(tmp_path):
     bench.hold(150, 1)
     before = aviation(bench, 150)
     bench.hold(150, 10)
-    assert aviation(bench, 150)["runways"][0]["positions"][0]["rvr_m"] == before["runways"][0]["positions"][0]["rvr_m"]
+    assert (
+        aviation(bench, 150)["runways"][0]["positions"][0]["rvr_m"]
+        == before["runways"][0]["positions"][0]["rvr_m"]
+    )
     assert bench.sensor("lights")["state"] == "ok"
     mean_m = bench.last("observation")["rvr_m"]
     bench = restarted(bench, path)
