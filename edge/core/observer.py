@@ -18,7 +18,7 @@ from edge.core.quality.control import QualityControl
 from edge.core.quality.doubts import SensorVisibility
 from edge.core.quality.sensor import LUMINANCE, MOR
 from edge.core.source import Source, SourceState
-from edge.core.source_setup import build_sources, measures_cloud
+from edge.core.source_setup import build_sources
 from edge.met.quantities import QUALITY_FLAGS
 from edge.met.runways import Aviation, RunwayMonitor, RunwaysState, Trust
 from edge.met.visibility import aeronautical_visibility_m
@@ -48,7 +48,7 @@ class Observer:
         self._threshold_model = config.visibility.threshold_model
         self._primary = config.visibility_sensor
         self._prepare_m = max(config.operations.prepare_visibility_m, config.operations.prepare_rvr_m)
-        self._has_ceilometer = measures_cloud(config)
+        self._has_ceilometer = config.has_cloud_source
         self._runways = RunwayMonitor(config.runway, config.operations, self._threshold_model)
         self._touchdown = next((runway.touchdown for runway in config.runway if runway.lights), None)
         self._states: object = None  # the categories and the LVP state as last worked out

@@ -168,7 +168,9 @@ def test_a_code_for_a_missing_value_is_not_a_visibility(tmp_path, code):
         bench.send(f"V={value}\r\n", "line")
         bench.tell(FeedMessage, "awos", value)
     observation = bench.last("observation")
-    assert (observation["mor_1min_m"], observation["other_sensors_mor_m"]) == (None, {"awos": None})
+    assert observation["other_sensors_mor_m"] == {"awos": None}
+    # The driver itself refuses a line beyond any instrument's range, so the last value stands until stale.
+    assert observation["mor_1min_m"] == (None if 0 < float(code) < 100_000 else 400)
 
 
 @pytest.mark.parametrize(
