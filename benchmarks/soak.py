@@ -145,8 +145,10 @@ class Soak(ExitStack):
             air = f"Ta={self._chance.gauss(15, 0.1):.1f}C,Ua={self._chance.gauss(55, 1):.1f}P,Pa=1015.0H"
             wind = f"Dm={self._chance.randrange(200, 240)}D,Sm={self._chance.uniform(3, 6):.1f}M"
             self._weather.write(f"0R0,{wind},{air}\r\n".encode())
-            self._visibility.write(fd12(self._chance.randrange(17_000, 19_000)).encode())
-            self._arrivals.get(timeout=30)
+            mor_m = self._chance.randrange(17_000, 19_000)
+            self._visibility.write(fd12(mor_m).encode())
+            while json.loads(self._arrivals.get(timeout=30))["mor_1min_m"] != mor_m:
+                pass
         self.minute += 1
         while log.stat().st_mtime_ns == before:
             time.sleep(0.005)

@@ -79,7 +79,7 @@ def read_log(path: Path) -> Iterator[Line]:
                 text = line.removeprefix(b"\xef\xbb\xbf").strip()
                 if text and (item := decode_input(text)):
                     yield item
-                elif text.startswith((b'{"kind":"setup",', b'{"kind":"checkpoint",')):
+                elif text and msgspec.json.decode(text)["kind"] in ("setup", "checkpoint"):
                     yield _decode_note(text)
         except EOFError:
             log.warning("%s is cut short after line %d", path, number)
