@@ -14,9 +14,9 @@ from edge.core.channel import LEAST_STALE_AFTER_S, WINDOW_S, Channel, MorChannel
 from edge.core.history_buffer import Row
 from edge.core.luminance import Background
 from edge.core.payloads import Observation
-from edge.core.quality.control import QualityControl
 from edge.core.quality.doubts import SensorVisibility
 from edge.core.quality.sensor import LUMINANCE, MOR
+from edge.core.quality_control import QualityControl
 from edge.core.source import Source, SourceState
 from edge.core.source_setup import build_sources
 from edge.met.quantities import QUALITY_FLAGS
