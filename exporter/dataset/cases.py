@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.nowcast.events import event_parts
 from edge.nowcast.features.catalogue import FEATURES, feature_columns
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import (
@@ -83,16 +84,7 @@ class Cases:
         )
 
     def columns(self, names: Sequence[str]) -> Singles:
-        wanted = feature_columns(names)
-        values = self.features.take(wanted, axis=1, mode="clip")
-        values[:, wanted >= self.features.shape[1]] = np.nan
-        return values
-
-    def widened(self, count: int) -> "Cases":
-        """With at least that many features, for a model that knows inputs which this site lacks."""
-        if (missing := count - self.features.shape[1]) <= 0:
-            return self
-        return replace(self, features=np.pad(self.features, ((0, 0), (0, missing)), constant_values=np.nan))
+        return self.features.take(feature_columns(names), axis=1)
 
     @property
     def targets(self) -> list[tuple[str, int]]:
@@ -117,6 +109,18 @@ class Cases:
     def observed_leads_min(self) -> tuple[int, ...]:
         observed = np.asarray(np.isfinite(self.future_m).any(axis=(0, 2)))
         return tuple(lead_min for lead_min, seen in zip(self.leads_min, observed, strict=True) if seen)
+
+    @property
+    def observed_targets(self) -> list[tuple[str, int]]:
+        """Those whose subjects were all observed at their lead."""
+        seen = np.asarray(np.isfinite(self.future_m).any(axis=0))
+        return [
+            (event, lead_min)
+            for event, lead_min in self.targets
+            if all(
+                seen[self.leads_min.index(lead_min), SUBJECTS.index(p.subject)] for p in event_parts(event)
+            )
+        ]
 
     @cached_property
     def interest(self) -> Floats:
@@ -171,6 +175,8 @@ def build_cases(
     features = compute_features(site.inputs, observed[firsts], resolution, site.latitude, site.longitude)
 
     subjects_m = np.column_stack(list(subject_metres(history, resolution.basis).values()))
+    if not has_ceilings(history):  # or cloud amounts without heights would teach that no ceiling is ever low
+        subjects_m[:, SUBJECTS.index("ceiling")] = np.nan
     air = present(history, observed, resolution)[:-1, [*map(list(SERIES).index, AIR)]]
     future_m = np.full((len(time_s), len(leads_min), len(SUBJECTS)), np.nan, np.float32)
     future_air = np.full((len(time_s), len(leads_min), len(AIR)), np.nan, np.float32)
@@ -183,11 +189,10 @@ def build_cases(
 
 
 def join_cases(parts: Sequence[Cases]) -> Cases:
-    count = max(part.features.shape[1] for part in parts)
     return replace(
         parts[0],
         time_s=np.concatenate([part.time_s for part in parts]),
-        features=np.concatenate([part.widened(count).features for part in parts]),
+        features=np.concatenate([part.features for part in parts]),
         future_m=np.concatenate([part.future_m for part in parts]),
         future_air=np.concatenate([part.future_air for part in parts]),
     )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from edge.nowcast.model.manifest import Manifest, TargetModel
 
 BASIS_WORDS = {"mor_m": "MOR", "visibility_m": "reported visibility", "rvr_m": "RVR"}
+_MOST_LISTED = 8
 _GROUP_WORDS = {"taf": "the TAF", "guidance": "a weather model"}
 
 
@@ -14,6 +15,13 @@ def date_of(time_s: float) -> str:
 
 def _published(manifest: Manifest) -> list[TargetModel]:
     return [target for target in manifest.targets if target.event in manifest.events]
+
+
+def _source(manifest: Manifest, target: TargetModel) -> str:
+    """`derived` where other events were learned at the target's lead, and it was not."""
+    alike = (other for other in manifest.targets if other.lead_min == target.lead_min)
+    derived = not manifest.has_learned(target) and any(map(manifest.has_learned, alike))
+    return "derived" if derived else target.source
 
 
 def describe_training(manifest: Manifest) -> str:
@@ -34,12 +42,17 @@ def describe_training(manifest: Manifest) -> str:
     ]
     if others:
         lines.append(f"Also uses, where the box has them: {', '.join(others)}")
-    lines.append("Trained on:")
-    lines += [
-        f"  {source.name:<10} {source.latitude:7.2f} {source.longitude:8.2f}  {date_of(source.first_s)} to "
-        f"{date_of(source.last_s)} {source.rows:>8,} rows{'  through the starter' * source.through_starter}"
-        for source in manifest.sources
-    ]
+    own = [source for source in manifest.sources if not source.through_starter]
+    if len(own) > _MOST_LISTED:
+        lines.append(f"Trained on {len(own)} archives, which `inspect --json` lists")
+    else:
+        lines += [
+            f"Trained on {source.name} ({source.latitude:.2f}, {source.longitude:.2f}): "
+            f"{source.rows:,} rows from {date_of(source.first_s)} to {date_of(source.last_s)}"
+            for source in own
+        ]
+    if inherited := len(manifest.sources) - len(own):
+        lines.append(f"It has also learned from {inherited} archives of other places, through the starter")
     return "\n".join(lines)
 
 
@@ -51,7 +64,9 @@ def describe_skill(manifest: Manifest) -> str:
         f"{'events':>8}{'skill':>8}{'CSI':>7}{'persistence':>13}",
     ]
     for target in _published(manifest):
-        line = f"{target.event:<{width}}{target.lead_min:>5}  {target.source:<8}{target.threshold:>7.2f}"
+        source = _source(manifest, target)
+        yes_at = "" if source == "derived" else f"{target.threshold:.2f}"
+        line = f"{target.event:<{width}}{target.lead_min:>5}  {source:<8}{yes_at:>7}"
         if skill := target.skill:
             line += (
                 f"{skill.events:>8}{skill.brier_skill:>8.3f}{skill.csi:>7.3f}{skill.csi_persistence:>13.3f}"

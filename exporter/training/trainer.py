@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -10,7 +11,6 @@ import numpy as np
 from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
 from edge.nowcast.events import LVP_EVENTS, event_parts, involves
-from edge.nowcast.features.catalogue import feature_columns
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
@@ -74,20 +74,20 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     """The nowcast alone, for those who score it and need no outlook."""
     recipe = recipe or Recipe()
     method = recipe.method
-    with_ceiling = method.learns_ceiling and has_ceilings(site.history)
     events = Thresholds(recipe.events or default_events(method, site.history)).names
     leads_min = tuple(sorted(set(recipe.leads_min or method.leads_min)))
     _check_request(events, leads_min)
     basis = recipe.basis or basis_of(site.history)
     site = replace(site, history=on_one_basis(site.history, basis, site.latitude, site.longitude))
     resolution = describe(site.history, basis)
+    starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
+    # A box may have a ceilometer that its archive lacks. It then keeps what the starter knows of ceilings.
+    inherits_ceiling = starter and starter.targets.keys() >= {*product(CEILING_THRESHOLDS, leads_min)}
+    with_ceiling = method.learns_ceiling and (inherits_ceiling or has_ceilings(site.history))
     thresholds = Thresholds((*STANDARD_THRESHOLDS, *(CEILING_THRESHOLDS if with_ceiling else ()), *events))
     cases = build_cases(site, resolution, thresholds, leads_min)
     _check_enough(site, cases, events)
 
-    starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
-    if starter:
-        cases = cases.widened(int(feature_columns(starter.network.features).max()) + 1)
     own_leads_min = cases.observed_leads_min
     learnable = [
         event

@@ -51,7 +51,7 @@ def _observed(cases: Cases, names: tuple[str, ...]) -> list[str]:
 def _prepare(task: Task, features: list[str], rng: np.random.Generator) -> tuple[Network, TrainingSet, int]:
     """The template, the training set, and how many steps suit its size."""
     cases = task.cases
-    targets = [target for target in cases.targets if target[1] in cases.observed_leads_min]
+    targets = cases.observed_targets
     template = network_template(cases, features, targets, rng, task.starter)
     steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
     return template, TrainingSet(template, cases, rng), steps

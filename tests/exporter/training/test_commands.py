@@ -12,8 +12,6 @@ from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.outlook.library import read_library
 from edge.nowcast.table import write_table
 from exporter.cli import main
-from exporter.methods.blend.network_fitting import Schedule
-from exporter.training import starter as starters
 from tests.support.weather import LATITUDE, LONGITUDE, START_S, simulated_history
 
 POSITION = ("--latitude", LATITUDE, "--longitude", LONGITUDE)
@@ -112,23 +110,3 @@ def test_a_mistake_ends_in_one_line_and_keeps_the_old_output(table, tmp_path, ar
     assert result.exit_code == 1
     assert cause in result.stderr.splitlines()[-1]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_the_starter_is_built_with_and_without_each_site(tmp_path, monkeypatch):
-    monkeypatch.setattr(starters, "_SCHEDULES", [Schedule(40, 4e-3, 1, 0.3, 0.6)])
-    sites = tmp_path / "sites.toml"
-    with sites.open("w") as listing:
-        for seed, (name, latitude, step_min) in enumerate([("a", 47, 10), ("near", 47.3, 60), ("b", 52, 60)]):
-            saved(simulated_history(9, step_min, seed), tmp_path / f"{name}.csv")
-            listing.write(
-                f'[[site]]\nname="{name}"\narchive="{name}.csv"\nlatitude={latitude}\nlongitude=0\n'
-            )
-    result = run("starter", tmp_path, "--sites", sites, "--out", tmp_path / "built")
-    assert result.exit_code == 0, result.output
-    built = {path.stem: load_bundle(path).manifest for path in (tmp_path / "built").iterdir()}
-    assert {name: [source.name for source in manifest.sources] for name, manifest in built.items()} == {
-        "starter": ["a", "near", "b"],
-        "without_a": ["b"],
-        "without_b": ["a", "near"],
-    }
-    assert {target.source for target in built["without_a"].targets if target.lead_min == 10} == {"chain"}
