@@ -58,7 +58,7 @@ def test_train_stops_before_until_and_prints_skill_beside_persistence(trained):
 
 def test_the_hindcast_is_the_boxs_forecast_at_every_observation(history, table, trained, tmp_path):
     out = tmp_path / "hindcast.csv"
-    result = run("hindcast", trained[0], table, "--from", "2020-09-24", "--out", out)
+    result = run("hindcast", trained[0], table, "--from", "2020-09-24", "--no-learning", "--out", out)
     assert (result.exit_code, "Warning" in result.stderr) == (0, False)
     lines = list(csv.DictReader(out.read_text().splitlines()))
     assert len(lines) == (4 * 144 - 1) * 10
