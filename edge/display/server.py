@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import logging
 import signal
 import socket
 from collections.abc import Callable, Collection, Sequence
@@ -29,6 +30,8 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+log = logging.getLogger(__name__)
+
 
 class ServerOptions(NamedTuple):
     address: str
@@ -48,7 +51,12 @@ async def serve(config: Config, options: ServerOptions, on_ready: Callable[[str]
         acknowledgements.has,
         has_past=lambda site: site.id == sites.own_id and pasts[bool(site.simulated_speed)].exists(),
     )
-    subscription = Subscription(config.mqtt, _TOPICS, sites.take, sites.connection_changed)
+
+    def connection_changed(problem: str | None) -> None:
+        log.info(problem or "connected to the broker")
+        sites.connection_changed(problem)
+
+    subscription = Subscription(config.mqtt, _TOPICS, sites.take, connection_changed)
     # On a slow link an alert must never wait behind a picture, so pictures have their own connection.
     pictures = Subscription(config.mqtt, _PICTURE_TOPICS, sites.take, lambda _: None, bulk=True)
     listener = _listen(options.address, options.port)

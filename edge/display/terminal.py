@@ -111,7 +111,7 @@ def _weather_rows(now: Weather) -> Iterator[tuple[str, str]]:
 
 def _tables(site: Snapshot) -> Iterator[list[str]]:
     if (table := chances(site)) and table.rows:
-        key = "A chance marked * is expected to happen."
+        key = "A chance marked * has reached the threshold from which the model forecasts the event."
         yield [*_table("Chance, %", table.leads, table.rows, slice(None)), key, *table.notes[1:]]
     if hourly := hours(site):
         for first in range(0, len(hourly.times), _HOURS_IN_A_TABLE):

@@ -57,9 +57,9 @@ def forecast_panel(nowcast: NowcastPayload, unit: CeilingUnit = "ft") -> Forecas
         label = capitalised(limit_words(event, nowcast.basis, unit))
         cells = [_cell(by_target.get((event, lead_min)), mark) for lead_min in leads_min]
         rows.append(Row(label, cells, label, priority=_priority(event)))
-    key = "underlined: expected"
+    key = "underlined: forecast"
     notes = [
-        "An underlined event is expected to happen.",
+        "An underlined chance has reached the threshold from which the model forecasts the event.",
         f"The limits on visibility are about {BASIS_WORDS[nowcast.basis]}.",
     ]
     if True in by_fallback:
