@@ -114,6 +114,5 @@ FAULTS: dict[str, Change] = {
     "half covered in black": _half_covered(5, 40),
     "half covered in grey": _half_covered(90, 200),
     "large drops": _drops,
-    "a slanting cover": _slanting_cover,
-    "a blot": _blot,
 }
+SHAPED_COVERS: dict[str, Change] = {"a slanting cover": _slanting_cover, "a blot": _blot}

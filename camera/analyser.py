@@ -1,6 +1,7 @@
 """One view's frames to the visibility in its direction."""
 
 import math
+import zlib
 from itertools import compress
 from pathlib import Path
 
@@ -10,23 +11,26 @@ from msgspec import Struct
 from camera.aggregate import bounded
 from camera.annotation import annotate
 from camera.errors import CameraError
+from camera.faults.blanks import Blank, blank_fault
 from camera.faults.covers import cover_fault
 from camera.faults.frames import FreezeDetector, commonest_reason, lamp_fault, view_fault
 from camera.faults.window import window_fault
 from camera.pictures import Floats, decode
-from camera.results import DirectionResult, LandmarkResult, Light, unknown_direction
+from camera.results import DirectionResult, LandmarkResult, Light, State, unknown_direction
 from camera.settings import View, VisionSettings
-from camera.vision.detections import Detection, Detector, is_dark
+from camera.trust.ledger import Ledger
+from camera.vision.detections import CHANGED, DARK, Detection, Detector, is_dark
 from camera.vision.frame import Frame, Shift
 from camera.vision.koschmieder import estimate_mor_m
 from camera.vision.learning import CLEAR_SENSOR_M, LearnedReferences, light_slot
-from camera.vision.ranging import visibility_limits_m
+from camera.vision.ranging import cautious_limits_m
 from camera.vision.references import Reference, lighting, load_references
 from camera.vision.registration import Registration, reference_spectrum, register
 
 DAY_ABOVE_DEG = 0
 NIGHT_BELOW_DEG = -9
 _FOG_M = 1000
+_FOREGROUND_M = 100  # to see only so far says nothing about fog
 _PICTURE_PX = 800  # the longer side
 _SWEEP_PICTURE_PX = 480
 _REFERENCES_TRIED = 3  # of each kind, day and night
@@ -61,8 +65,17 @@ class ViewAnalyser:
             self._learned = LearnedReferences(
                 learned_directory, view.direction, self._layout, self._configured[0], floating
             )
+        self._ledger = Ledger(
+            learned_directory and learned_directory / f"{view.direction}.trials",
+            view.landmark,
+            sum(zlib.crc32(path.read_bytes()) for path in view.reference) % 2**32,
+        )
         self._freeze_detector = FreezeDetector()
         self._spectrum: tuple[Reference, Floats] | None = None  # large, so only the latest is kept
+
+    def survey_problems(self) -> list[str]:
+        """The landmarks that the sensor has contradicted for long."""
+        return self._ledger.problems()
 
     def measure(self, frame: bytes, conditions: Conditions) -> DirectionResult:
         """A frame that is broken, too large or not of this view gives `unknown`, with the reason."""
@@ -105,21 +118,25 @@ class ViewAnalyser:
         )
         references = _most_alike(frame, self._configured + learned, dark)
         registration = self._register(frame, references[0])
-        detections = Detector(frame, registration.shift, self._view.landmark, references)
+        detections = Detector(
+            frame, registration.shift, self._view.landmark, references, self._ledger.distrusted(light)
+        )
         detections.classify(light, self._has_lamp, conditions.sensor_mor_m)
 
         matches = [
             (seen.landmark.distance_m, seen.match) for seen in detections.all if seen.match and not dark
         ]
         landmarks = [_published(detection) for detection in detections.all]
-        limits_m = visibility_limits_m(landmarks, self._rule)
+        limits_m = cautious_limits_m(landmarks, _as_found(detections), self._rule)
         estimate_m = estimate_mor_m(matches, limits_m)
         if detections.hide_burnt_out_fog(estimate_m):
             landmarks = [_published(detection) for detection in detections.all]
-            limits_m = visibility_limits_m(landmarks, self._rule)
+            limits_m = cautious_limits_m(landmarks, _as_found(detections), self._rule)
             estimate_m = estimate_m or estimate_mor_m(matches, limits_m)
         visibility_m, bound, upper_m = bounded(*limits_m)
         fault = _fault(frame, references[0], registration, detections, limits_m, dark, conditions)
+        if not fault and conditions.time_s is not None and conditions.sensor_mor_m is not None:
+            self._ledger.record(_as_found(detections), light, conditions.sensor_mor_m, conditions.time_s)
         if fault or bound == "unknown":
             return unknown_direction(self._view, fault or commonest_reason(detections.all))
         return DirectionResult(
@@ -166,10 +183,12 @@ class ViewAnalyser:
 
     def _is_clear_by_configured(self, frame: Frame, shift: Shift, light: Light) -> bool:
         """Whether the farthest landmark for this light keeps much of a configured reference's contrast."""
-        detections = Detector(frame, shift, self._view.landmark, self._configured)
+        detections = Detector(
+            frame, shift, self._view.landmark, self._configured, self._ledger.distrusted(light)
+        )
         detections.classify(light, self._has_lamp, None)
         if is_dark(frame, light):
-            measured = list(compress(detections.all, self._has_lamp))
+            measured = [seen for seen in compress(detections.all, self._has_lamp) if not seen.overruled]
         else:
             measured = [seen for seen in detections.all if seen.match]
         farthest = max(measured, key=lambda seen: seen.landmark.distance_m, default=None)
@@ -202,6 +221,21 @@ def _fault(
         fault = fault or lamp_fault(frame, reference, registration, detections.all)
     if obscured or not seen_m:
         fault = fault or window_fault(frame, reference, detections, hidden_m, conditions.sensor_mor_m)
+    if fault or (obscured and sensed_fog):
+        return fault
+    beyond = sorted(
+        (seen for seen in detections.all if seen.landmark.distance_m > seen_m),
+        key=lambda seen: seen.landmark.distance_m,
+    )
+    if obscured:
+        lost = [seen for seen in beyond if seen.state == "hidden"]
+    else:
+        lost = [seen for seen in beyond if not dark and seen.reason in (DARK, CHANGED)]
+    if lost:
+        blank = Blank(frame, reference, registration.shift, [seen.landmark.box for seen in lost])
+        fault = blank_fault(blank, limits_m, dark)
+    if beyond and not obscured and 0 < seen_m < _FOREGROUND_M:
+        fault = fault or commonest_reason(beyond, "nothing beyond the foreground can be judged")
     return fault
 
 
@@ -221,6 +255,10 @@ def _most_alike(frame: Frame, references: list[Reference], dark: bool) -> list[R
         for kind in (own, other):
             kind.sort(key=lambda r: -cv2.matchTemplate(now, r.lighting, cv2.TM_CCOEFF_NORMED).item())
     return own[:_REFERENCES_TRIED] + other[:_REFERENCES_TRIED]
+
+
+def _as_found(detections: Detector) -> list[State]:
+    return [seen.overruled or seen.state for seen in detections.all]
 
 
 def _published(detection: Detection) -> LandmarkResult:

@@ -31,6 +31,9 @@ class SweepStop:
         with self._facing():
             return self._capture()
 
+    def survey_problems(self) -> list[str]:
+        return self._analyser.survey_problems() if self._analyser else []
+
     def measure(self, frame: bytes, conditions: Conditions) -> tuple[DirectionResult, bytes]:
         """The result and its annotated picture."""
         if self._analyser is None:  # late, so that a bad reference costs only its view, until it is mended

@@ -84,8 +84,9 @@ def lamp_fault(
     """Why lamps may be missing at night, other than fog. Fog glows, and it adds no new lights."""
     if registration.confirmed:
         return None
-    glows = frame.level_at(0.5) > 1.2 * reference.median_level + 4 or frame.level_at(0.999) >= 50
-    if not glows and all(seen.state != "visible" for seen in detections):
+    glows = frame.level_at(0.5) > 1.2 * reference.median_level + 4
+    lit = np.mean(_without_captions(frame.thumbnail) >= 50) > 0.001
+    if not glows and not lit and all((seen.contrast or 0) < 0.25 for seen in detections):
         return "blocked: no light shows at all, as under a cover or in a power cut"
     new_share = _new_edge_share(frame.thumbnail, reference.thumbnail)
     if new_share > max(0.002, 0.3 * _edge_share(frame.thumbnail)):
@@ -132,11 +133,11 @@ def _bar_count(thumbnail: Pixels) -> int:
     return int(np.count_nonzero(borders[1:] & ~borders[:-1]))
 
 
-def commonest_reason(detections: list[Detection]) -> str:
-    """Why no landmark could be judged."""
+def commonest_reason(detections: list[Detection], explanation: str = "no landmark can be judged") -> str:
+    """Why none of these landmarks could be judged."""
     reasons = [seen.reason for seen in detections if seen.reason]
     keyword = (GLARE if GLARE in reasons else max(reasons, key=reasons.count)).partition(":")[0]
-    return f"{keyword}: no landmark can be judged"
+    return f"{keyword}: {explanation}"
 
 
 def _without_captions(pixels: Pixels) -> Pixels:

@@ -5,7 +5,7 @@ would leave it: blank, lit, and not burnt out.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,8 @@ import numpy as np
 from camera.pictures import Floats
 from camera.results import Light, State
 from camera.settings import Landmark
+from camera.trust.ledger import FINDINGS
+from camera.trust.trials import Weather
 from camera.vision.frame import CLIPPED_LEVEL, Frame, Shift, inside
 from camera.vision.koschmieder import estimate_mor_m
 from camera.vision.lamps import Spots
@@ -43,6 +45,7 @@ class Detection:
     match: Match | None = None
     reference: Reference | None = None  # the one that gave the match
     lamp: float | None = None  # the share of its light that arrives, if it has a lamp
+    overruled: State | None = None  # what was found of a landmark that is not believed
 
     def conclude(self, state: State, reason: str | None = None) -> None:
         self.state, self.reason = state, reason
@@ -57,7 +60,9 @@ class Detector:
         shift: Shift,
         landmarks: Sequence[Landmark],
         references: list[Reference],
+        distrusted: Mapping[int, Weather],
     ) -> None:
+        self._distrusted = distrusted
         self._frame = frame
         self._references = references
         self.atlas = frame.atlas(shift)
@@ -77,6 +82,7 @@ class Detector:
         self._doubt_aloft(lambda seen: seen.reason == UNLIT if dark else seen.state == "hidden")
         if light == "twilight" and not dark:
             self._look_for_lamps(has_lamp, dark)
+        self._overrule("visible")  # before it can vouch for nearer landmarks
         farthest_m = max(
             (seen.landmark.distance_m for seen in self.all if seen.state == "visible"), default=0
         )
@@ -93,6 +99,16 @@ class Detector:
                     detection.conclude("unknown", CHANGED)
             self._doubt_full_boxes()
             self._doubt_lone_detection()
+        self._overrule("visible")
+        self._overrule("hidden")
+
+    def _overrule(self, state: State) -> None:
+        """A landmark that was seen in fog may still show fog, by being hidden."""
+        for index, weather in self._distrusted.items():
+            detection = self.all[index]
+            if detection.state == state and (state, weather) != ("hidden", "fog"):
+                detection.conclude("unknown", f"distrusted: it was {FINDINGS[weather]}")
+                detection.overruled, detection.match, detection.lamp = state, None, None
 
     def hide_burnt_out_fog(self, mor_m: float | None) -> bool:
         """Overexposed fog is white too. It is told from glare by the fading of the nearer landmarks."""
@@ -102,6 +118,7 @@ class Detector:
         beyond = [seen for seen in burnt_out if seen.landmark.distance_m > (mor_m or math.inf)]
         for detection in beyond:
             detection.conclude("hidden")
+        self._overrule("hidden")
         return bool(beyond)
 
     def _faded_to_white_m(self) -> float | None:

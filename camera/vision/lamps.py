@@ -12,7 +12,7 @@ _LAMP_LEVELS = 30  # a single hot pixel stays under this once it is smoothed
 _FAINTEST_LEVELS = 8
 _FAINTEST_SHARE = 0.06
 _NOISE_MULTIPLE = 4
-_DEPENDABLE_NOISE_MULTIPLE = 2.5  # a fainter spot is a hot pixel, or comes and goes in clear air
+_DEPENDABLE_LEVELS = 50  # in a noisy picture a fainter spot is a hot pixel, or comes and goes in clear air
 _LAMPS_IN_A_BOX = 3
 _BLOOMING_LEVEL = 200
 _SEARCH_PX = 3
@@ -47,7 +47,8 @@ class Spots:
         found: list[Lamp] = []
         while len(found) < _LAMPS_IN_A_BOX:
             _, peak, _, (column, row) = cv2.minMaxLoc(prominence)
-            if peak < max(_LAMP_LEVELS, self._noise_levels * (1 if found else _DEPENDABLE_NOISE_MULTIPLE)):
+            dependable = found or peak >= min(_DEPENDABLE_LEVELS, 2.5 * self._noise_levels)
+            if peak < max(_LAMP_LEVELS, self._noise_levels) or not dependable:
                 break
             found.append(Lamp(row, column, peak))
             prominence[_around(row, column, 2 * _SEARCH_PX)] = 0

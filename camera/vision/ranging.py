@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from camera.results import LandmarkResult
+from msgspec.structs import replace
+
+from camera.results import LandmarkResult, State
 from camera.settings import Rule
 
 
@@ -30,3 +32,20 @@ def visibility_limits_m(landmarks: Iterable[LandmarkResult], rule: Rule) -> tupl
         elif distance_m > seen_m:
             hidden_m.append(distance_m)
     return seen_m, min(hidden_m, default=math.inf)
+
+
+def cautious_limits_m(
+    landmarks: list[LandmarkResult], as_found: list[State], rule: Rule
+) -> tuple[float, float]:
+    """Distrust of one hidden landmark must not let the rule pass over another, which is believed."""
+    if any(state != landmark.state for landmark, state in zip(landmarks, as_found, strict=True)):
+        found = [
+            replace(landmark, state="hidden") if state == "hidden" else landmark
+            for landmark, state in zip(landmarks, as_found, strict=True)
+        ]
+        _, stop_m = visibility_limits_m(found, rule)
+        hidden_m = [
+            mark.distance_m for mark in landmarks if mark.state == "hidden" and mark.distance_m >= stop_m
+        ]
+        landmarks = [mark for mark in landmarks if mark.distance_m <= min(hidden_m, default=math.inf)]
+    return visibility_limits_m(landmarks, rule)

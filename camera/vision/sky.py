@@ -78,4 +78,4 @@ def _floats(strength: Floats, sky: Pixels, box: tuple[slice, slice]) -> bool:
     grounded = np.bincount(parts[~sky], minlength=count) > 0
     grounded |= sizes[:, cv2.CC_STAT_WIDTH] > _RIDGE * width
     grounded[0] = False
-    return bool(2 * grounded[parts[box][pattern]].sum() <= pattern.sum())
+    return bool(2 * grounded[np.asarray(parts[box][pattern], np.intp)].sum() <= pattern.sum())

@@ -22,7 +22,8 @@ def answer(request: ViewRequest, setup: Setup, equipment: Equipment) -> ViewRepl
         frame = stop.capture()
         if not request.measure:
             return ViewReply(picture=frame)
-        return ViewReply(*stop.measure(frame, _conditions(request, setup)))
+        result, picture = stop.measure(frame, _conditions(request, setup))
+        return ViewReply(result, picture, survey_problems=stop.survey_problems())
     except Exception as failure:
         if os.environ.get("FOGWATCH_DEBUG"):
             traceback.print_tb(failure.__traceback__)

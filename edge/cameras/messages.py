@@ -32,6 +32,7 @@ class ViewReply(Struct):
     result: DirectionResult | None = None
     picture: bytes = b""  # annotated if measured, else the frame itself
     fault: str | None = None
+    survey_problems: list[str] = []
 
 
 def send(channel: socket.socket, message: Struct) -> None:

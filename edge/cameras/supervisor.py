@@ -17,6 +17,7 @@ from edge.cameras.messages import Setup, ViewReply, ViewRequest, receive, send
 from edge.config.camera import CameraSettings
 
 _REAP_S = 2  # a process stuck in a driver outlives even SIGKILL
+_MOST_NAMED = 5  # landmarks in one problem
 _COMPARABLE_INTERVALS = 3  # an older sweep says nothing about fog closing in
 
 
@@ -24,6 +25,7 @@ class SweepOutcome(Struct, frozen=True):
     sweep: Sweep
     pictures: dict[str, bytes]
     fault: str | None
+    survey_problem: str | None = None  # the landmarks that are not believed, or suspect
 
 
 class CameraSupervisor:
@@ -41,6 +43,7 @@ class CameraSupervisor:
         self._previous: Sweep | None = None
         self._previous_s = 0.0
         self._first_index = 0
+        self._survey_problems: dict[str, list[str]] = {}
 
     def sweep(self, time_s: float, sensor_mor_m: float | None, clock_trusted: bool) -> SweepOutcome:
         """Never raises, and returns within `sweep_deadline_s`. What was not measured is unknown."""
@@ -70,11 +73,20 @@ class CameraSupervisor:
         for view, answer in answers:
             if answer.fault:
                 faults.setdefault(answer.fault, []).append(view.direction)
+            else:
+                self._survey_problems[view.direction] = answer.survey_problems
         return SweepOutcome(
             sweep,
             {view.direction: answer.picture for view, answer in answers if answer.picture},
             "; ".join(f"{', '.join(names)}: {fault}" for fault, names in faults.items()) or None,
+            self._survey_problem(),
         )
+
+    def _survey_problem(self) -> str | None:
+        problems = [f"{name}: {text}" for name, texts in self._survey_problems.items() for text in texts]
+        if len(problems) > _MOST_NAMED:
+            problems[_MOST_NAMED:] = [f"and {len(problems) - _MOST_NAMED} more"]
+        return f"{'; '.join(problems)}. Run `fogwatch camera check`" if problems else None
 
     def capture(self, view_index: int) -> bytes:
         """One frame of a view, unjudged. Raises OSError with the reason."""

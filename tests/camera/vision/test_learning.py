@@ -50,7 +50,7 @@ def test_a_clear_hour_is_learned_once_and_serves_after_a_restart(tmp_path):
 )
 def test_nothing_is_learned_without_lasting_agreement(tmp_path, air_m, sensor_m):
     watch(make_judge(tmp_path, tmp_path / "learned"), air_m, sensor_m)
-    assert not (tmp_path / "learned").exists()
+    assert not list(tmp_path.glob("learned/*.reference"))
 
 
 def test_references_cannot_grow_hazier_step_by_step(tmp_path):

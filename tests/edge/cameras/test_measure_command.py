@@ -1,9 +1,15 @@
 import json
+from datetime import UTC, datetime, timedelta
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
+from edge.config.loading import load_config
+from edge.storage.gzip_log import append_member, pack_lines
+from edge.storage.minutes import Issued
+from edge.storage.record import Record
 from tests.support.drawn import SCENE
 
 
@@ -70,3 +76,47 @@ def test_a_mistake_is_one_clear_line(site, old, new, message):
     assert result.exit_code == 1
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+def check(*arguments):
+    return CliRunner().invoke(main, ["camera", "check", "--config", "site.toml", *arguments])
+
+
+@pytest.mark.parametrize(
+    ("mor_m", "frame", "status", "words"),
+    [
+        ("150", "fog.jpg", 0, "tried in fog: 1 of 2"),
+        ("20000", "clear.jpg", 0, "tried in clear air: 2"),
+        ("150", "clear.jpg", 1, "(650 m): by day it was seen in fog that should hide it in 1 of 1"),
+        ("20000", "fog.jpg", 1, "(650 m): by day it was hidden in clear air in 1 of 1"),
+        ("nan", "fog.jpg", 1, "such as --mor 180"),
+    ],
+)
+def test_frames_are_checked_against_the_sensor(site, mor_m, frame, status, words):
+    result = check("--mor", mor_m, frame)
+    assert (result.exit_code, words in result.output) == (status, True), result.output
+
+
+def test_stored_sweeps_are_checked_unless_the_sensor_was_doubted_or_silent(site):
+    site.write_text(site.read_text() + '[storage]\ndirectory = "state"\n')
+    assert "has no sweeps" in check().output
+    record, start = Record.of(load_config(site)), datetime(2024, 1, 5, 9, tzinfo=UTC)
+    sweep = {"directions": [json.loads(measure("clear.jpg").stdout)]}
+    doubt = {"sensor": "a", "quantity": "mor_1min_m"}
+    messages = []
+    for step, (doubted, valid_s) in enumerate([([], 60), ([doubt], 60), ([], 2)]):
+        time = start + timedelta(minutes=5 * step)
+        observation = {"sensor": "a", "mor_1min_m": 150, "mor_10min_m": 170, "doubted": doubted}
+        observation["expires"] = time + timedelta(seconds=valid_s)
+        for later_s, topic, payload in ((0, "observation", observation), (5, "camera", sweep)):
+            messages.append(
+                Issued(time.timestamp() + later_s, topic, msgspec.Raw(msgspec.json.encode(payload)))
+            )
+    path = record.messages_path(start.timestamp(), clock_trusted=True)
+    path.parent.mkdir(parents=True)
+    append_member(path, pack_lines(messages))
+    result = check()
+    assert result.exit_code == 1
+    assert "in 1 of 1 pictures, last in 2024-01-05T09:00Z" in result.stdout
+    assert "silent or doubted: 2" in result.stdout
+    assert check("--from", "2024-01-05T09:02").exit_code == 0

@@ -230,3 +230,20 @@ def test_a_password_shows_nowhere(supervise, views, login, tmp_path, capfd, monk
         process = b"".join(Path(f"/proc/{child_of()}/{part}").read_bytes() for part in ("cmdline", "environ"))
     assert stream.failed_logins and outcome.fault.count("login") == 3
     assert "hunter2" not in f"{outcome} {process} {capfd.readouterr()}"
+
+
+def test_a_landmark_seen_through_fog_is_reported_also_after_a_restart(supervise, views, scenes, tmp_path):
+    marks = views[0]["landmark"]
+    misplaced = [mark | {"distance_m": 9000} for mark in marks[:2]]
+    table = {"folder": str(tmp_path), "view": [views[0] | {"landmark": [*marks[2:8], *misplaced]}]}
+
+    def foggy_sweep(supervisor, step):
+        (tmp_path / "N.jpg").write_bytes(scenes["N"].render(500, seed=next(seeds)))
+        return supervisor.sweep(NOON_S + 600 * step, 500, clock_trusted=True)
+
+    supervisor = supervise(**table)
+    problems = [foggy_sweep(supervisor, step).survey_problem for step in range(6)]
+    assert problems[:5] == [None] * 5
+    assert problems[5].startswith("N: building at 50 m is not believed by day")
+    supervisor.close()
+    assert foggy_sweep(supervise(**table), 6).survey_problem == problems[5]

@@ -1,0 +1,1 @@
+"""The check of the survey: landmarks whose state the visibility sensor contradicts."""
