@@ -18,4 +18,7 @@ class ExporterCommands(Commands):
 @click.group(cls=ExporterCommands, package=commands)
 @click.version_option(package_name="fogwatch")
 def main() -> None:
-    """Train and verify fog models on an airport's archives."""
+    """Train and verify fog models on an airport's archives.
+
+    The usual order is `fetch`, `train` and `verify`. Add --help to a command to see its options.
+    """

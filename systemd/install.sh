@@ -168,7 +168,8 @@ trap - EXIT
 find "$home/releases" -mindepth 1 -maxdepth 1 ! -samefile "$release" -exec rm -rf {} +
 echo "Installed $("$release/bin/fogwatch" --version)${running[*]:+, and restarted ${running[*]}}."
 [ -n "$previous" ] || cat <<EOF
-Next: sudoedit $settings/site.toml
-      sudo fogwatch doctor --config $settings/site.toml
+Next: sudo fogwatch probe /dev/ttyUSB0    (or the port of your sensor)
+      sudoedit $settings/site.toml
+      sudo fogwatch doctor
       sudo systemctl start fogwatch
 EOF

@@ -13,9 +13,12 @@ _DELIVERY_S = 15
 @click.command()
 @config_option
 @login_options
-@click.option("--once", is_flag=True, help="Fetch and publish once, print what came, and stop.")
+@click.option("--once", is_flag=True, help="Fetch and publish once, print what was received, and stop.")
 def collect(config_path: Path, username: str | None, password_file: Path | None, once: bool) -> None:
-    """Fetch the neighbours' METARs, the TAF and a weather model's runs, and publish them for the service."""
+    """Fetch the neighbours' METARs, the TAF and a weather model's runs.
+
+    They come from the internet, and are published on the broker, where the service reads them.
+    """
     from edge.clock import Clock
     from edge.collect.collector import Poller, poll_forever, sources_of
     from edge.config.loading import load_config

@@ -14,13 +14,20 @@ from edge.errors import UserError
 
 @click.command()
 @click.option(
-    "--speed", type=NumberRange(0.1, 5000), help="Times real time. [default: whatever takes two minutes]"
+    "--speed",
+    type=NumberRange(0.1, 5000),
+    metavar="FACTOR",
+    help="How many times faster than real time it runs.  [default: so that it takes two minutes]",
 )
-@click.option("--port", type=click.IntRange(1, 65_535), help="Of the display page. [default: a free one]")
+@click.option(
+    "--port", type=click.IntRange(1, 65_535), help="The port of the display page.  [default: a free port]"
+)
 @click.option("--recording", type=EXISTING_FILE, help="Show this recording instead of the simulated night.")
-@click.option("--config", "config_path", type=EXISTING_FILE, help="The site.toml of the recording.")
-@click.option("--from", "from_s", type=UTC_TIME, metavar="UTC", help="Skip the recording up to here.")
-@click.option("--until", "until_s", type=UTC_TIME, metavar="UTC", help="Stop the recording here.")
+@click.option(
+    "--config", "config_path", type=EXISTING_FILE, help="The site.toml that names the recording's sensors."
+)
+@click.option("--from", "from_s", type=UTC_TIME, metavar="UTC", help="Start the recording at this time.")
+@click.option("--until", "until_s", type=UTC_TIME, metavar="UTC", help="Stop the recording at this time.")
 def demo(
     speed: float | None,
     port: int | None,
@@ -29,7 +36,7 @@ def demo(
     from_s: float | None,
     until_s: float | None,
 ) -> None:
-    """Watch a simulated fog night go through the real service. Needs no hardware and no broker."""
+    """Watch a simulated fog night go through the real service. It needs no hardware and no broker."""
     if (recording is None) != (config_path is None):
         raise UserError("--recording and --config go together: the configuration names the recorded sensors")
     if recording is None and (from_s, until_s) != (None, None):

@@ -11,30 +11,44 @@ from edge.errors import UserError
 
 @click.command()
 @config_option
-@click.option("--port", type=click.IntRange(0, 65_535), default=8080, show_default=True)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=8080,
+    show_default=True,
+    help="The port of the page. With 0, a free port is chosen.",
+)
 @click.option(
     "--listen",
     "address",
     default="127.0.0.1",
     show_default=True,
     metavar="ADDRESS",
-    help="0.0.0.0 lets everyone on the network look and acknowledge, without a password.",
+    help="The address to listen on. With 0.0.0.0, everyone on the network can look and acknowledge, "
+    "without a password.",
 )
 @click.option(
     "--allow-host",
     "host_names",
     multiple=True,
     metavar="NAME",
-    help="A DNS name by which browsers reach this server. May be repeated.",
+    help="A DNS name by which browsers reach this server. You can repeat it.",
 )
 @click.option(
     "--acknowledge-from",
     "acknowledging",
     multiple=True,
     metavar="ADDRESS",
-    help="Only this address or network may silence every screen. May be repeated.  [default: all may]",
+    help="Only this address or network may silence every screen. You can repeat it.  [default: everyone]",
 )
-@click.option("--ceiling-unit", "unit", type=click.Choice(["ft", "m"]), default="ft", show_default=True)
+@click.option(
+    "--ceiling-unit",
+    "unit",
+    type=click.Choice(["ft", "m"]),
+    default="ft",
+    show_default=True,
+    help="The unit of cloud heights.",
+)
 def display(
     config_path: Path,
     port: int,
@@ -43,7 +57,10 @@ def display(
     acknowledging: tuple[str, ...],
     unit: Literal["ft", "m"],
 ) -> None:
-    """Serve the tower display, and Prometheus metrics at /metrics, from what the broker carries."""
+    """Serve the tower display as a web page.
+
+    It shows what the broker carries. It also serves Prometheus metrics at /metrics.
+    """
     if not find_spec("aiohttp"):
         raise UserError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
     try:

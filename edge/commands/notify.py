@@ -15,7 +15,7 @@ from edge.mqtt.options import login_options, start_log
 @login_options
 @click.option("--test", is_flag=True, help="Send each recipient a test message, and stop.")
 def notify(config_path: Path, username: str | None, password_file: Path | None, test: bool) -> None:
-    """Send alerts, faults and a silent box to e-mail, SMS, chat or a webhook."""
+    """Send alerts and faults by e-mail, SMS, chat or a webhook. It also reports a box that goes silent."""
     if not find_spec("apprise"):
         raise UserError("notifications need Apprise: install Fogwatch with its extra, as fogwatch[notify]")
     from edge.notify.notifier import Notifier

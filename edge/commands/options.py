@@ -4,8 +4,26 @@ from pathlib import Path
 
 import click
 
+from edge.config import location
+
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+
+def _given_or_default(ctx: click.Context, option: click.Parameter, given: Path | None) -> Path:
+    if given:
+        return given
+    if not (found := location.default_config(Path())):
+        raise click.ClickException(
+            f"there is no site.toml in this folder, and none at {location.INSTALLED_CONFIG}: "
+            "name yours with --config, or write a new one with `fogwatch init`"
+        )
+    return Path(str(EXISTING_FILE.convert(found, option, ctx)))
+
+
 config_option = click.option(
-    "--config", "config_path", required=True, type=EXISTING_FILE, help="The site's configuration, site.toml."
+    "--config",
+    "config_path",
+    type=EXISTING_FILE,
+    callback=_given_or_default,
+    help=f"The site's configuration.  [default: site.toml in this folder, or {location.INSTALLED_CONFIG}]",
 )

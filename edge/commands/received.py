@@ -11,11 +11,17 @@ from edge.errors import UserError
 @click.command()
 @click.argument("recordings", metavar="[RECORDING]...", nargs=-1, type=EXISTING_FILE)
 @config_option
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A directory.")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write the files in.",
+)
 def received(recordings: tuple[Path, ...], config_path: Path, out: Path) -> None:
-    """Write the neighbours' reports, TAFs and guidance that the box received, each with its arrival.
+    """Write out the neighbours' reports, TAFs and guidance that the box received.
 
-    It reads the box's input log, or the recordings given, and prints the options for `hindcast` or `train`.
+    Each has the time at which it arrived. The command reads the box's input log, or the recordings that
+    you name. It prints the options that give these files to `hindcast`, `verify` or `train`.
     """
     from edge.collect.received import received_files
     from edge.config.loading import load_config

@@ -10,13 +10,15 @@ from edge.commands.options import config_option
 @click.command()
 @config_option
 @click.option("--from", "from_s", type=UTC_TIME, required=True, help="The start of the period.")
-@click.option("--until", "until_s", type=UTC_TIME, required=True, help="The end, which is not included.")
+@click.option(
+    "--until", "until_s", type=UTC_TIME, required=True, help="The end of the period, which is not included."
+)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML page to write.")
 @click.option(
     "--json",
     "json_out",
     type=click.Path(path_type=Path),
-    help="The JSON to write. The default is beside the page.",
+    help="The JSON file to write.  [default: beside the page]",
 )
 @click.option("--simulated", is_flag=True, help="Report on the runs with a simulated clock instead.")
 def report(

@@ -20,7 +20,14 @@ from edge.errors import UserError
 )
 @click.option("--simulated", is_flag=True, help="With --at, read the record of runs on a simulated clock.")
 @click.option("--all", "every_site", is_flag=True, help="Show every site on the broker.")
-@click.option("--ceiling-unit", "unit", type=click.Choice(["ft", "m"]), default="ft", show_default=True)
+@click.option(
+    "--ceiling-unit",
+    "unit",
+    type=click.Choice(["ft", "m"]),
+    default="ft",
+    show_default=True,
+    help="The unit of cloud heights.",
+)
 @click.option(
     "--wait",
     "wait_s",
@@ -28,7 +35,7 @@ from edge.errors import UserError
     default=35,
     show_default=True,
     metavar="SECONDS",
-    help="How long to listen to a box whose messages do not fit this computer's clock.",
+    help="How long to listen to the box if the times of its messages differ from this computer's clock.",
 )
 def status(
     config_path: Path,

@@ -37,9 +37,9 @@ def read_tables(path: Path, tables: type[_Tables]) -> _Tables:
     except RecursionError:
         raise ConfigError(f"{path}: nested too deeply") from None
     except msgspec.ValidationError as error:
-        message = str(error).replace("Object contains unknown field", "unknown key")
-        message = message.replace("Object missing required field", "missing key").replace("`$.", "`")
-        raise ConfigError(f"{path}: {message}") from None
+        from edge.config.advice import explain_invalid  # the service need not hold it in memory
+
+        raise ConfigError(f"{path}: {explain_invalid(error, tables)}") from None
 
 
 def _parse(path: Path, text: str) -> dict[str, object]:

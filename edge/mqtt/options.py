@@ -14,7 +14,7 @@ def login_options(command: _Command) -> _Command:
     password_file = click.option(
         "--password-file",
         type=click.Path(dir_okay=False, path_type=Path),
-        help="Holds that user's password. Left out, the credential mqtt-password is used.",
+        help="The file that holds that user's password.  [default: the credential mqtt-password]",
     )
     username = click.option("--username", help="Log in to the broker as this user, and not as the box.")
     return username(password_file(command))

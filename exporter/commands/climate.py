@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @position_options
 @click.option("--from", "from_s", type=UTC_TIME, help="Leave out observations before this time.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Leave out observations from this time on.")
-@click.option("--event", metavar="NAME", default="vis_lt_1000", show_default=True, help="What counts as fog.")
+@click.option(
+    "--event", metavar="NAME", default="vis_lt_1000", show_default=True, help="The event that counts as fog."
+)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML report to write.")
 def climate(
     load_archive: Callable[[], "Archive"],
@@ -29,9 +31,10 @@ def climate(
     event: str,
     out: Path,
 ) -> None:
-    """Write a report on a site's fog: when, how long, in what air.
+    """Write a report on the fog climate of a site.
 
-    Without a position it only leaves out the sun.
+    It shows when fog and low cloud occur, how long they last, and in what weather. If the position of the
+    site is not known, the report leaves out sunrise, sunset and radiation fog.
     """
     from edge.files import atomic_output
     from edge.nowcast.events import parse_event

@@ -19,54 +19,87 @@ if TYPE_CHECKING:
 @archive_arguments
 @position_options
 @click.option(
-    "--split", "split_s", type=UTC_TIME, help="Train before this time, score from it on. Left out: 70 % in."
+    "--split",
+    "split_s",
+    type=UTC_TIME,
+    help="Train before this time, and score from it on.  [default: after 70 % of the archive]",
 )
 @click.option(
     "--method",
     "specs",
     metavar="NAME[:SETTINGS]",
     multiple=True,
-    help="Like svm or tree:leaf=5,gate=poprad; repeatable. Left out: all.",
+    help="A method, such as svm or tree:leaf=5,gate=poprad. You can repeat it.  [default: all methods]",
 )
 @click.option(
     "--paper",
     type=click.Choice(["poprad", "valladolid", "chengdu", "sofia", "halifax"]),
-    help="That paper's methods, events and leads.",
+    help="Use the methods, events and leads of this paper.",
 )
 @click.option(
     "--set",
     "choices",
     metavar="NAME=A,B",
     multiple=True,
-    help="Try each value with every method that has the setting, like pca=false,true; repeatable.",
+    help="Try each value with every method that has the setting, as in pca=false,true. You can repeat it.",
 )
 @click.option(
-    "--gate", default="learned", metavar="LIMITS", help="As in train, for all but the default method."
+    "--gate",
+    default="learned",
+    metavar="LIMITS",
+    help="The gate, as in `train`. It applies to every method except the default one.",
 )
-@click.option("--event", "events", metavar="NAME", multiple=True, help="Like vis_le_300; repeatable.")
 @click.option(
-    "--lead", "leads_min", metavar="MINUTES", type=click.IntRange(0, 1440), multiple=True, help="Repeatable."
+    "--event",
+    "events",
+    metavar="NAME",
+    multiple=True,
+    help="An event to forecast, such as vis_le_300. You can repeat it.",
 )
-@click.option("--basis", type=click.Choice(["mor_m", "visibility_m", "rvr_m"]), help="As in train.")
+@click.option(
+    "--lead",
+    "leads_min",
+    metavar="MINUTES",
+    type=click.IntRange(0, 1440),
+    multiple=True,
+    help="A lead to forecast. You can repeat it.",
+)
+@click.option(
+    "--basis",
+    type=click.Choice(["mor_m", "visibility_m", "rvr_m"]),
+    help="The kind of visibility that is forecast.",
+)
 @click.option(
     "--protocol",
     "kinds",
     type=click.Choice(["random", "kfold"]),
     multiple=True,
-    help="Also score on shuffled rows as the papers do, and show the optimism bias of that; repeatable.",
+    help="Also score on shuffled rows, as the papers do, and show how optimistic that is. You can repeat it.",
 )
 @click.option(
-    "--repeats", type=click.IntRange(1, 1000), default=200, show_default=True, help="Random splits."
+    "--repeats",
+    type=click.IntRange(1, 1000),
+    default=200,
+    show_default=True,
+    help="The number of splits for --protocol random.",
 )
-@click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True, help="The k of k-fold.")
-@click.option("--jobs", type=click.IntRange(1, 256), help="Processes. Left out: one for each core.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    default=5,
+    show_default=True,
+    help="The number of folds for --protocol kfold.",
+)
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), help="The number of processes.  [default: one for each core]"
+)
 @click.option("--seed", type=click.IntRange(0, 10**6), default=0, help="The same seed gives the same scores.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML report to write.")
 @click.option(
     "--json",
     "json_out",
     type=click.Path(path_type=Path),
-    help="The JSON to write. Left out: beside the report.",
+    help="The JSON file to write.  [default: beside the report]",
 )
 def compare(
     load_archive: Callable[[], "Archive"],

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 def convert(load_archive: Callable[[], "Archive"], out: Path) -> None:
     """Convert archives to one table in UTC and metric units.
 
-    An ARCHIVE is a file, a folder or a zip, compressed or not. Its format is recognised by its content.
+    An ARCHIVE is a file, a folder or a zip file. It may be compressed. Its format is recognised from its
+    content.
     """
     from edge.files import atomic_output
     from edge.nowcast.table import write_table

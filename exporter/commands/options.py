@@ -36,7 +36,7 @@ _ARCHIVE_PARAMETERS = (
         "stations",
         metavar="ID",
         multiple=True,
-        help="The station to keep. Repeat it to join identifiers of one place.",
+        help="Keep only this station. Repeat it to join several identifiers of one place.",
     ),
     click.option(
         "--columns",
@@ -44,14 +44,16 @@ _ARCHIVE_PARAMETERS = (
         help="A TOML column map, for a CSV file or workbook of your own layout.",
     ),
     click.option(
-        "--timezone", metavar="ZONE", help="The zone of local times, like UTC-8 or America/Vancouver."
+        "--timezone", metavar="ZONE", help="The zone of local times, such as UTC-8 or America/Vancouver."
     ),
     click.option(
         "--date-order",
         type=click.Choice(["day-first", "month-first"]),
-        help="How to read 01/02/2024, where the file does not show it.",
+        help="How to read 01/02/2024, if the file does not show the order.",
     ),
-    click.option("--month", metavar="YYYY-MM", help="The month in which undated METAR text begins."),
+    click.option(
+        "--month", metavar="YYYY-MM", help="The month in which a file of METARs without dates begins."
+    ),
     click.option(
         "--keep-rebuilt",
         is_flag=True,
@@ -125,7 +127,10 @@ def position_options(command: Command) -> Command:
     """Add --latitude and --longitude, which are None when left out; see `Archive.position`."""
     for name, limit, sense in (("--longitude", 180, "east"), ("--latitude", 90, "north")):
         explanation = (
-            f"Degrees {sense}. Needed unless the archive gives it, or names an airport by its ICAO code."
+            f"The site's {name[2:]}, in degrees {sense}. "
+            "You can leave it out if the archive gives it, or names an airport by its ICAO code."
         )
-        command = click.option(name, type=NumberRange(-limit, limit), help=explanation)(command)
+        command = click.option(name, type=NumberRange(-limit, limit), metavar="DEGREES", help=explanation)(
+            command
+        )
     return command

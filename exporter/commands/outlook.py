@@ -19,16 +19,23 @@ if TYPE_CHECKING:
 @archive_arguments
 @position_options
 @click.option(
-    "--from", "from_s", type=UTC_TIME, help="The first issue time. Left out: where the model's cases end."
+    "--from",
+    "from_s",
+    type=UTC_TIME,
+    help="The first issue time. The default is where the model's cases end.",
 )
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
 @click.option(
-    "--set", "assignments", metavar="NAME=VALUE", multiple=True, help="As in site.toml's [outlook] table."
+    "--set",
+    "assignments",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Change a setting of site.toml's [outlook] table.",
 )
 @click.option(
     "--observed-winds",
     is_flag=True,
-    help="Use the winds that came as hints, to see the most that hints can give.",
+    help="Use the observed winds as wind hints. This shows what a perfect wind forecast would add.",
 )
 @click.option("--details", is_flag=True, help="Also print the scores by hour and by month.")
 @click.option("--out", type=click.Path(path_type=Path), help="Also write every outlook to this CSV file.")
@@ -44,11 +51,15 @@ def outlook(
     details: bool,
     out: Path | None,
 ) -> None:
-    """Score a model's 12-hour outlook, beside persistence."""
+    """Score a model's 12-hour outlook, beside persistence.
+
+    BUNDLE is a .fogmodel file that `train` wrote.
+    """
     from contextlib import nullcontext
 
     import msgspec
 
+    from edge.config.advice import explain_invalid
     from edge.files import atomic_output
     from edge.nowcast.bundle import load_bundle
     from edge.nowcast.outlook.library import read_library
@@ -63,7 +74,8 @@ def outlook(
         settings = msgspec.convert(given, OutlookSettings, strict=False)
     except msgspec.ValidationError as invalid:
         raise UserError(
-            f"--set: {invalid}; the names are {', '.join(OutlookSettings.__struct_fields__)}"
+            f"--set: {explain_invalid(invalid, OutlookSettings)} "
+            f"(the names are {', '.join(OutlookSettings.__struct_fields__)})"
         ) from None
     bundle_path = hindcast_table.bundle_path(bundle_name)
     bundle = load_bundle(bundle_path, with_graphs=False)
