@@ -4,6 +4,7 @@ import math
 import re
 
 from camera.errors import CameraError
+from camera.settings import Point
 
 _EQUATOR_RADIUS_M = 6_378_137  # WGS 84
 _ECCENTRICITY_SQUARED = 0.006_694_38
@@ -12,8 +13,6 @@ _ANGLE = rf"({_NUMBER})(?: +({_NUMBER}))?(?: +({_NUMBER}))?"
 _DECIMAL = re.compile(rf"([-+]?{_NUMBER}) +([-+]?{_NUMBER})")
 _LETTER_LAST = re.compile(rf"{_ANGLE} *([NS]) *{_ANGLE} *([EW])")
 _LETTER_FIRST = re.compile(rf"([NS]) *{_ANGLE} *([EW]) *{_ANGLE}")
-
-Point = tuple[float, float]  # latitude, longitude
 
 
 def parse_point(text: str) -> Point:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from camera.settings import Landmark, View
+from camera.settings import Landmark, Point, View
 
 
 class Edit(Struct, frozen=True):
@@ -13,4 +13,5 @@ class Edit(Struct, frozen=True):
 
 
 LoadViews = Callable[[], Sequence[View]]
-SaveLandmarks = Callable[[int, Sequence[Edit]], None]  # all the landmarks of the view at that index
+# The view's index, all its landmarks, and the camera's position if that is to be written.
+SaveLandmarks = Callable[[int, Sequence[Edit], Point | None], None]

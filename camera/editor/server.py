@@ -4,26 +4,23 @@ import asyncio
 import hashlib
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from msgspec import Meta, Struct
 
-from camera.editor.coordinates import Point, distance_and_bearing, parse_point
+from camera.editor.distances import distance_text, position_text, read_camera_position, read_distance
 from camera.editor.edits import Edit, LoadViews, SaveLandmarks
-from camera.editor.survey import box_warnings, distance_gaps, suggest_boxes
+from camera.editor.review import Draft, Mark, missing_reference, review, suggest
+from camera.editor.unsaved import Work, keep_unsaved, read_unsaved
 from camera.errors import CameraError
 from camera.pictures import picture_size, read_picture
-from camera.settings import Box, View
+from camera.settings import Landmark, Point, View
 
 _PAGE = Path(__file__).with_name("page")
 _LOCAL_HOSTS = ("127.0.0.1", "localhost")
-_OUT_OF_VIEW_DEG = 60
-_MAX_DISTANCE_M = 300_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -32,28 +29,17 @@ _HEADERS = {
 }
 
 
-class _Saving(Struct):
-    revision: str
-    edits: list[Edit]
-
-
-class _Review(Struct):
-    boxes: Annotated[list[Box], Meta(max_length=200)]
-    distances_m: list[Annotated[float, Meta(gt=0)]]
-
-
-class _Placing(Struct):
-    camera: str
-    landmark: str
-
-
 class Editor:
     """The address holds a random key, which keeps out this machine's other users."""
 
-    def __init__(self, load: LoadViews, save: SaveLandmarks, site_name: str, site_point: Point) -> None:
+    def __init__(
+        self, load: LoadViews, save: SaveLandmarks, site_name: str, site_point: Point, unsaved_path: Path
+    ) -> None:
         self._load = load
         self._save = save
-        self._site = {"name": site_name, "position": "{}, {}".format(*site_point)}
+        self._site_name = site_name
+        self._site_point = site_point
+        self._unsaved_path = unsaved_path
         self._root = f"/{secrets.token_urlsafe(16)}/"
 
     async def serve(self, port: int, on_ready: Callable[[str], None]) -> None:
@@ -62,9 +48,9 @@ class Editor:
         app.add_routes([
             web.get(self._root + "site", self._get_site),
             web.get(view + r"/references/{index:\d{1,2}}", self._get_reference),
-            web.get(view + "/suggestions", self._get_suggestions),
+            web.post(view + r"/references/{index:\d{1,2}}/suggestions", self._suggest),
             web.post(view + "/review", self._review),
-            web.post(view + "/distance", self._distance),
+            web.post(view + "/unsaved", self._keep_unsaved),
             web.post(view + "/landmarks", self._save_landmarks),
             web.get(self._root + r"{file:(\w+\.(js|css|svg))?}", _get_page),
         ])  # fmt: skip
@@ -82,50 +68,68 @@ class Editor:
             await runner.cleanup()
 
     async def _get_site(self, _: web.Request) -> web.Response:
-        return _json(self._site | {"views": [_described(view) for view in self._load()]})
+        views = self._load()
+        return _json({
+            "name": self._site_name,
+            # Through a tunnel, the editors of several boxes share one address and so one browser storage.
+            "storage": f"{self._site_name} {self._site_point} {self._unsaved_path}",
+            "views": [self._described(view, views) for view in views],
+            "unsaved": read_unsaved(self._unsaved_path),
+        })  # fmt: skip
 
     async def _get_reference(self, request: web.Request) -> web.Response:
         picture = _reference(self._view(request)[1], int(request.match_info["index"]))
         kind = {0xFF: "jpeg", 0x89: "png"}.get(picture[0], "bmp")
         return web.Response(body=picture, content_type=f"image/{kind}")
 
-    async def _get_suggestions(self, request: web.Request) -> web.Response:
-        return _json(suggest_boxes(_reference(self._view(request)[1])))
+    async def _suggest(self, request: web.Request) -> web.Response:
+        draft = msgspec.json.decode(await request.read(), type=Draft)
+        view, index = self._view(request)[1], int(request.match_info["index"])
+        _reference(view, index)
+        return _json(suggest(view, index, [mark.box for mark in draft.marks]))
 
     async def _review(self, request: web.Request) -> web.Response:
-        review = msgspec.json.decode(await request.read(), type=_Review)
-        picture = _reference(self._view(request)[1])
-        warnings = [box_warnings(picture, box) for box in review.boxes]
-        return _json({"warnings": warnings, "gaps": distance_gaps(review.distances_m)})
+        draft = msgspec.json.decode(await request.read(), type=Draft)
+        return _json(review(self._view(request)[1], draft))
 
-    async def _distance(self, request: web.Request) -> web.Response:
-        placing = msgspec.json.decode(await request.read(), type=_Placing)
-        view = self._view(request)[1]
-        distance_m, bearing_deg = distance_and_bearing(
-            parse_point(placing.camera), parse_point(placing.landmark)
-        )
-        if not 1 <= distance_m <= _MAX_DISTANCE_M:
-            raise CameraError(
-                f"That is {distance_m / 1000:.0f} km from the camera. Does the latitude come first?"
-            )
-        if abs((bearing_deg - view.bearing_deg + 180) % 360 - 180) > _OUT_OF_VIEW_DEG:
-            raise CameraError(
-                f"That lies {distance_m:.0f} m away at {bearing_deg:.0f}°, but this view faces "
-                f"{view.bearing_deg:.0f}°. Check both positions."
-            )
-        return _json({"distance_m": round(distance_m), "bearing_deg": round(bearing_deg) % 360})
+    async def _keep_unsaved(self, request: web.Request) -> web.Response:
+        work = msgspec.json.decode(await request.read(), type=Work | None)
+        keep_unsaved(self._unsaved_path, self._view(request)[1].direction, work)
+        return _json(None)
 
     async def _save_landmarks(self, request: web.Request) -> web.Response:
-        saving = msgspec.json.decode(await request.read(), type=_Saving)
+        draft = msgspec.json.decode(await request.read(), type=Draft)
         index, view = self._view(request)
-        if saving.revision != _revision(view):
-            raise CameraError(f"View {view.direction} was changed elsewhere. Reload the page to see it.")
-        width, height = picture_size(_reference(view))
-        for edit in saving.edits:
-            if edit.landmark.box[2] > width or edit.landmark.box[3] > height:
-                raise CameraError(f"The box of {edit.landmark.name} reaches outside the picture.")
-        self._save(index, saving.edits)
-        return _json(_described(self._view(request)[1]))
+        if draft.revision != _revision(view):
+            raise CameraError("It was changed elsewhere after you opened it.")
+        camera = read_camera_position(draft.camera)
+        edits = [_edit(mark, draft.camera, view) for mark in draft.marks]
+        if view.reference[0].is_file():
+            width, height = picture_size(_reference(view))
+            for mark in draft.marks:
+                if mark.box[2] > width or mark.box[3] > height:
+                    raise CameraError(f"The box of {mark.name} reaches outside the picture.")
+        used = view.camera_position or any(edit.landmark.position for edit in edits)
+        moved = camera != read_camera_position(position_text(self._site_point))
+        self._save(index, edits, camera if used or moved else None)
+        views = self._load()
+        return _json(self._described(views[index], views))
+
+    def _described(self, view: View, views: Sequence[View]) -> dict[str, object]:
+        same_camera = [other for other in views if other.source == view.source]
+        known = (other.camera_position for other in (view, *same_camera) if other.camera_position)
+        camera = next(known, self._site_point)
+        return {
+            "direction": view.direction,
+            "references": [path.name for path in view.reference],
+            "camera": position_text(camera),
+            "camera_id": same_camera[0].direction,
+            "marks": [
+                Mark(mark.name, distance_text(mark, camera), mark.box, mark.day, mark.night)
+                for mark in view.landmark
+            ],
+            "revision": _revision(view),
+        }
 
     def _view(self, request: web.Request) -> tuple[int, View]:
         for index, view in enumerate(self._load()):
@@ -145,7 +149,8 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         response = await handler(request)
     except web.HTTPNotFound:
         response = web.Response(
-            status=404, text="Open the whole address that `fogwatch camera edit` printed."
+            status=404,
+            text="This address is old or incomplete. Open the one that “fogwatch camera edit” printed.",
         )
     except (CameraError, msgspec.DecodeError, UnicodeDecodeError, OSError) as mistake:
         response = web.Response(status=400, text=str(mistake))
@@ -162,23 +167,26 @@ def _reference(view: View, index: int = 0) -> bytes:
         raise web.HTTPNotFound
     path = view.reference[index]
     if not path.is_file():
-        raise CameraError(f"{path} is missing. Put a clear frame there, or run “fogwatch camera capture”.")
+        raise CameraError(missing_reference(path))
     picture = read_picture(path)
     picture_size(picture)
     return picture
 
 
 def _revision(view: View) -> str:
-    return hashlib.sha256(msgspec.json.encode(view.landmark)).hexdigest()
+    return hashlib.sha256(msgspec.json.encode((view.landmark, view.camera_position))).hexdigest()
 
 
-def _described(view: View) -> dict[str, object]:
-    return {
-        "direction": view.direction,
-        "references": [path.name for path in view.reference],
-        "landmarks": view.landmark,
-        "revision": _revision(view),
-    }
+def _edit(mark: Mark, camera: str, view: View) -> Edit:
+    metres, position, _ = read_distance(mark.distance, camera, view.bearing_deg)
+    if mark.origin in range(len(view.landmark)):
+        saved = view.landmark[mark.origin or 0]
+        if position is None and saved.position and metres == saved.distance_m:
+            # Coordinates that the form did not show, because they no longer fit, are not ours to remove.
+            shown = distance_text(saved, read_camera_position(camera))
+            position = saved.position if shown == mark.distance else None
+    fields = {"name": mark.name.strip(), "box": mark.box, "day": mark.day, "night": mark.night}
+    return Edit(msgspec.convert(fields | {"distance_m": metres, "position": position}, Landmark), mark.origin)
 
 
 def _json(value: object) -> web.Response:

@@ -1,26 +1,31 @@
 """Help with choosing landmarks: suggested boxes, warnings about poor ones, and gaps in distance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from camera.pictures import Floats, decode, picture_size, resized
+from camera.pictures import Floats, Pixels, decode, resized
 from camera.settings import Box
-from camera.vision.frame import CLIPPED_LEVEL, Frame, Layout, inside
-from camera.vision.lamps import Spots
+from camera.vision.frame import CLIPPED_LEVEL, Frame, Layout, Shift, inside
 from camera.vision.patterns import MIN_EDGE_PX, edge_points, edges
 
 _SURVEY_WIDTH_PX = 640
 _SUGGESTED_SIDE_PX = 28
 _WEAK_LEVELS = 3  # fainter edges sink into noise well before the fog reaches their distance
 _GAP_RATIO = 2.5
+_NEAR_M = 150
+_FOG_M = 1000
+_MIST_M = 5000
 
 
-def suggest_boxes(reference: bytes, count: int = 20) -> list[Box]:
-    """Boxes that do not overlap, best first: strong edges in two directions by day, lamps by night."""
-    width, height = picture_size(reference)
+def candidate_boxes(reference: bytes, size: tuple[int, int], shift: Shift, count: int) -> list[Box]:
+    """Boxes that do not overlap, best first: strong edges in two directions by day, lamps by night.
+
+    Here and below, `size` is the first reference's, and `shift` leads from that one to this one.
+    """
+    width, height = size
     scale = min(_SURVEY_WIDTH_PX / max(width, height), 1)
     grey = resized(decode(reference, width * scale), (round(width * scale), round(height * scale)))
     side = min(_SUGGESTED_SIDE_PX, max(grey.shape) // 14 + 4)
@@ -37,17 +42,16 @@ def suggest_boxes(reference: bytes, count: int = 20) -> list[Box]:
             for part in (strength, doubled.real, doubled.imag)
         )
         score = total - 0.7 * np.hypot(real, imaginary) - 0.6
-    input_threads = side // 2 + 2
-    score[: max(input_threads, len(score) // 16)] = score[-max(input_threads, len(score) // 12) :] = (
-        0  # captions
-    )
-    score[:, :input_threads] = score[:, -input_threads:] = 0
+    margin = side // 2 + 2
+    score[: max(margin, len(score) // 16)] = score[-max(margin, len(score) // 12) :] = 0  # captions
+    score[:, :margin] = score[:, -margin:] = 0
     boxes: list[Box] = []
     while len(boxes) < count:
         _, best, _, (x, y) = cv2.minMaxLoc(score)
         if best <= 0:
             break
-        x0, y0, x1, y1 = (round((value + half * side / 2) / scale) for half in (-1, 1) for value in (x, y))
+        centre = x / scale - shift[0], y / scale - shift[1]
+        x0, y0, x1, y1 = (round(value + half * side / 2 / scale) for half in (-1, 1) for value in centre)
         boxes.append((x0, y0, x1, y1))
         score[max(y - side, 0) : y + side + 1, max(x - side, 0) : x + side + 1] = 0
         # A spread of distances is wanted, so favour other objects, and other heights in the picture.
@@ -56,50 +60,51 @@ def suggest_boxes(reference: bytes, count: int = 20) -> list[Box]:
     return boxes
 
 
-def box_warnings(reference: bytes, box: Box) -> list[str]:
-    """What makes this box a poor landmark in this reference; nothing for a good one."""
-    size = picture_size(reference)
+def shape_warnings(box: Box, size: tuple[int, int]) -> list[str]:
+    """What makes this box poor in any light."""
     x0, y0, x1, y1 = box
-    if not (0 <= x0 < x1 <= size[0] and 0 <= y0 < y1 <= size[1]):
-        return ["The box must lie inside the picture."]
     warnings = []
     if min(x1 - x0, y1 - y0) < 12:
-        warnings.append("The box is small: make it at least 12 pixels each way.")
+        warnings.append("The box is small. Make it at least 12 pixels wide and high.")
     if (x1 - x0) * (y1 - y0) > size[0] * size[1] / 8:
-        warnings.append("The box is large: everything in it should be at one distance.")
+        warnings.append("The box is large. Everything in it should be at one distance.")
     if min(x0, y0, size[0] - x1, size[1] - y1) < size[0] / 100:
-        warnings.append("The box is at the picture's edge: a small pointing error cuts it off.")
-    layout = Layout(size, [box])
-    frame = Frame(reference, layout)
-    patch = frame.atlas((0, 0))[layout.slots[0]]
-    if frame.looks_like_night:
-        if not Spots(patch).lamps():
-            warnings.append("No lamp shows in the box, so it will not be used at night.")
-        return warnings
-    gradient = edge_points(patch)[2]
-    if len(gradient) < MIN_EDGE_PX:
-        return [*warnings, "The box holds no pattern: include an outline, such as a roof against the sky."]
-    if np.median(np.abs(gradient)) < _WEAK_LEVELS:
-        warnings.append(
-            "The contrast is weak: it will vanish before the fog is as thick as its distance says."
-        )
-    if abs(np.mean((gradient / np.abs(gradient)) ** 2)) > 0.85:
-        warnings.append("Its edges all run one way, as a fog bank's do: include a corner, mast or gable.")
-    if np.mean(inside(patch) >= CLIPPED_LEVEL) > 0.5:
-        warnings.append("Most of the box is burnt out: take the reference in softer light.")
-    if _is_crossed(frame, box):
-        warnings.append(
-            "A mast or wall runs right through the box: if it is nearer, it will show in any fog."
-        )
+        warnings.append("The box is at the edge of the picture. A small pointing error will cut it off.")
     return warnings
 
 
-def _is_crossed(frame: Frame, box: Box) -> bool:
+def pattern_warnings(
+    reference: bytes, size: tuple[int, int], shift: Shift, boxes: Sequence[Box]
+) -> list[list[str]]:
+    """For each box, what makes its pattern poor in this daytime reference, though measuring can use it."""
+    frame = Frame(reference, Layout(size, boxes))
+    atlas = frame.atlas(shift)
+    return [
+        _pattern_warnings(atlas[slot], crossed=_is_crossed(frame, box))
+        for slot, box in zip(frame.layout.slots, (frame.layout.boxes + shift * 2).tolist(), strict=True)
+    ]
+
+
+def _pattern_warnings(patch: Pixels, *, crossed: bool) -> list[str]:
+    gradient = edge_points(patch)[2]
+    warnings = []
+    if len(gradient) < MIN_EDGE_PX or np.median(np.abs(gradient)) < _WEAK_LEVELS:
+        warnings.append("The contrast is weak. The landmark will disappear too early as fog thickens.")
+    if len(gradient) and abs(np.mean((gradient / np.abs(gradient)) ** 2)) > 0.85:
+        warnings.append("All edges run one way, like the top of a fog bank. Include a corner or a mast.")
+    if np.mean(inside(patch) >= CLIPPED_LEVEL) > 0.5:
+        warnings.append("Most of the box is overexposed. Capture the reference in softer light.")
+    if crossed:
+        warnings.append("A mast or wall crosses the box. If it is nearer, it will stay visible in fog.")
+    return warnings
+
+
+def _is_crossed(frame: Frame, box: Sequence[float]) -> bool:
     """Whether an upright edge in the box, as strong as its pattern, goes on both above and below it."""
     scale = frame.grey.shape[1] / frame.layout.size[0]
     x0, y0, x1, y1 = (round(value * scale) for value in box)
     reach = max(y1 - y0, 8)
-    if y0 < reach or y1 + reach > len(frame.grey):
+    if y0 < reach or y1 + reach > len(frame.grey) or x0 < 0 or x1 > frame.grey.shape[1]:
         return False
     gradient = edges(frame.grey[y0 - reach : y1 + reach, max(x0 - 6, 0) : x1 + 6])[:, 4:-4]
     least_levels = max(0.3 * np.quantile(np.abs(gradient[reach:-reach]), 0.98), 1.5)
@@ -109,21 +114,24 @@ def _is_crossed(frame: Frame, box: Box) -> bool:
     )
 
 
-def distance_gaps(distances_m: Iterable[float]) -> list[str]:
-    """Where one view's landmarks leave the visibility poorly bounded."""
+def distance_gaps(distances_m: Iterable[float]) -> tuple[list[tuple[float, float | None]], str]:
+    """Where the good landmarks of one light leave the visibility poorly bounded, and the same in words."""
     ordered = sorted(set(distances_m))
     if not ordered:
-        return ["The view has no landmarks."]
-    gaps = []
-    if ordered[0] > 150:
-        gaps.append(
-            f"Nothing is nearer than {ordered[0]:.0f} m: dense fog cannot be told from a misted window."
-        )
-    gaps += [
-        f"Nothing lies between {near_m:.0f} and {far_m:.0f} m."
+        return [(0, None)], "There is no good landmark."
+    gaps: list[tuple[float, float | None]] = [
+        (near_m, far_m)
         for near_m, far_m in pairwise(ordered)
-        if far_m > _GAP_RATIO * near_m and far_m > 150 and near_m < 5000
+        if far_m > _GAP_RATIO * near_m and far_m > _NEAR_M and near_m < _MIST_M
     ]
-    if ordered[-1] < 1000:
-        gaps.append(f"Nothing is farther than {ordered[-1]:.0f} m: this view cannot rule fog out.")
-    return gaps
+    places = [f"between {near_m:.0f} and {far_m:.0f} m" for near_m, far_m in gaps]
+    effects = ""
+    if ordered[0] > _NEAR_M:
+        gaps.insert(0, (0, ordered[0]))
+        places.insert(0, f"nearer than {ordered[0]:.0f} m")
+        effects += " Dense fog cannot be told from a misted window."
+    if ordered[-1] < _FOG_M:
+        gaps.append((ordered[-1], None))
+        places.append(f"farther than {ordered[-1]:.0f} m")
+        effects += " This view cannot rule fog out."
+    return gaps, f"There is no good landmark {', or '.join(places)}.{effects}" if gaps else ""

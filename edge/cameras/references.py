@@ -1,5 +1,6 @@
 """Capturing the clear frames that every later frame is compared with."""
 
+import importlib.util
 import time
 from pathlib import Path
 
@@ -7,6 +8,14 @@ from camera.pictures import decode
 from edge.cameras.supervisor import CameraSupervisor
 from edge.config.loading import load_config
 from edge.files import replacing
+
+
+def name_missing(config_path: Path) -> None:
+    """Without tomlkit the file cannot be changed, and loading it names the key that the user must add."""
+    if importlib.util.find_spec("tomlkit"):
+        from edge.cameras.site_file import name_missing_references
+
+        name_missing_references(config_path)
 
 
 def add_views_around(config_path: Path, count: int) -> None:
@@ -27,7 +36,7 @@ def capture(config_path: Path, direction: str, supervisor: CameraSupervisor, ind
     )
     missing = next((path for path in view.reference if not path.exists()), None)
     if missing is None and not add:
-        return f"{direction}: has its reference; --add captures another"
+        return f"{direction}: this view has its reference. Use --add to capture another one."
     frame = supervisor.capture(index)
     height, width = decode(frame).shape
     suffix = ".png" if frame.startswith(b"\x89PNG") else ".jpg"
@@ -45,5 +54,5 @@ def capture(config_path: Path, direction: str, supervisor: CameraSupervisor, ind
         file.save()
     drawn_before = path == view.reference[0] and view.landmark
     return f"{direction}: {path} ({width}x{height})" + (
-        "; check that its boxes still fit" if drawn_before else ""
+        ". Check in the editor that the boxes still fit." if drawn_before else ""
     )

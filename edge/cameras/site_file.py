@@ -12,9 +12,10 @@ import tomlkit
 import tomlkit.exceptions
 
 from camera.editor.edits import Edit
-from camera.settings import COMPASS_POINTS, View
+from camera.settings import COMPASS_POINTS, Point, View
 from edge.config.loading import load_config
 from edge.config.tables import ConfigError
+from edge.config.toml_file import read_tables
 from edge.files import replacing
 
 _VIEW = "[[camera.view]]\n"
@@ -22,6 +23,8 @@ _LANDMARK = "[[camera.view.landmark]]\n"
 _SAME_BEARING_DEG = 2
 _LANDMARK_DEFAULTS = {"day": True, "night": None}
 _COMMENTS_AT_END = re.compile(r"(?:^[ \t]*(?:#.*)?\n)*\Z", re.MULTILINE)
+_STRING = r"""\"{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^\\"])*"|'[^']*'"""
+_TOKEN = re.compile(_STRING + r"|#[^\n]*|[{}\n]", re.DOTALL)
 
 
 @dataclass
@@ -51,9 +54,7 @@ class SiteFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.config = load_config(path)
-        self._original = path.read_bytes()
-        text = self._original.decode("utf-8-sig").replace("\r\n", "\n")
-        self._sections = _split(text if text.endswith("\n") else text + "\n")
+        self._original, self._sections = _read(path)
         self.views = list(self.config.camera.view) if self.config.camera else []
         if len(self._view_starts()) != len(self.views):
             raise ConfigError(
@@ -67,7 +68,7 @@ class SiteFile:
                 return index
         point, rest = divmod(bearing_deg, 22.5)
         direction = f"{bearing_deg:03.0f}" if rest else COMPASS_POINTS[int(point)]
-        reference = f"references/{direction}.jpg"
+        reference = _usual_reference(direction)
         keys: dict[str, Any] = {"direction": direction, "reference": [reference]}
         if View(**keys).bearing_deg != bearing_deg:
             keys["azimuth_deg"] = bearing_deg
@@ -84,10 +85,13 @@ class SiteFile:
         with self._sections[self._view_starts()[view_index]].keys() as keys:
             keys["reference"].append(path.as_posix())
 
+    def set_camera_position(self, view_index: int, position: Point) -> None:
+        with self._sections[self._view_starts()[view_index]].keys() as keys:
+            _set(keys, "camera_position", list(position))
+
     def set_landmarks(self, view_index: int, edits: Sequence[Edit]) -> None:
+        self._unfold_inline_landmarks(view_index)
         view_place, *places = self._landmark_places(view_index)
-        with self._sections[view_place].keys() as keys:
-            keys.pop("landmark", None)  # written inline
         kept = {edit.origin: edit for edit in edits if edit.origin in range(len(places))}
         for origin, place in enumerate(places):
             section = self._sections[place]
@@ -104,18 +108,22 @@ class SiteFile:
 
     def save(self) -> None:
         """All or nothing, and only a configuration that loads."""
-        text = "".join(section.above + section.header + section.body for section in self._sections)
-        if b"\r\n" in self._original:
-            text = text.replace("\n", "\r\n")
-        if self._path.read_bytes() != self._original:
-            raise ConfigError(f"{self._path} was changed meanwhile: try again")
-        with replacing(self._path) as draft:
-            draft.write_bytes(text.encode())
-            try:
-                load_config(draft)
-            except ConfigError as mistake:
-                cause = str(mistake).removeprefix(f"{draft}: ")
-                raise ConfigError(f"{self._path} is left as it was, because then: {cause}") from None
+        _write(self._path, self._original, self._sections)
+
+    def _unfold_inline_landmarks(self, view_index: int) -> None:
+        """Writes `landmark = [{...}, {...}]` as tables, each below the comments that it had."""
+        place = self._view_starts()[view_index]
+        with self._sections[place].keys() as keys:
+            if "landmark" not in keys:
+                return
+            array = keys.item("landmark")
+            *comments, last = _comments_by_table(array.as_string())
+            last += array.trivia.comment and array.trivia.comment + "\n"
+            del keys["landmark"]
+        sections = [_Section("\n" + above, _LANDMARK, "") for above in comments]
+        for section, landmark in zip(sections, self.views[view_index].landmark, strict=True):
+            _write_landmark(section, Edit(landmark))
+        self._sections[place + 1 : place + 1] = [*sections, _Section(last, "", "")]
 
     def _view_starts(self) -> list[int]:
         return [place for place, section in enumerate(self._sections) if section.is_a(_VIEW)]
@@ -124,6 +132,81 @@ class SiteFile:
         """Where the view's section is, then those of its landmarks."""
         start, end = [*self._view_starts(), len(self._sections)][view_index : view_index + 2]
         return [start, *(place for place in range(start, end) if self._sections[place].is_a(_LANDMARK))]
+
+
+def name_missing_references(path: Path) -> None:
+    """Gives each view that names no reference the usual file name. Until then the file does not load."""
+    read_tables(path, dict[str, Any])  # for its limits and its messages
+    original, sections = _read(path)
+    named = False
+    for section in sections:
+        if section.is_a(_VIEW):
+            with section.keys() as keys:
+                if "direction" in keys and not keys.get("reference"):
+                    keys["reference"] = [_usual_reference(keys["direction"])]
+                    named = True
+    if named:
+        _write(path, original, sections)
+
+
+def _usual_reference(direction: object) -> str:
+    return f"references/{direction}.jpg"
+
+
+def _read(path: Path) -> tuple[bytes, list[_Section]]:
+    original = path.read_bytes()
+    text = original.decode("utf-8-sig").replace("\r\n", "\n")
+    return original, _split(text if text.endswith("\n") else text + "\n")
+
+
+def _write(path: Path, original: bytes, sections: list[_Section]) -> None:
+    text = "".join(section.above + section.header + section.body for section in sections)
+    if b"\r\n" in original:
+        text = text.replace("\n", "\r\n")
+    if path.read_bytes() != original:
+        raise ConfigError(f"{path} was changed meanwhile: try again")
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+        try:
+            load_config(draft)
+        except ConfigError as mistake:
+            cause = str(mistake).removeprefix(f"{draft}: ")
+            raise ConfigError(f"{path} is left as it was, because it would not load: {cause}") from None
+
+
+def _comments_by_table(array: str) -> list[str]:
+    """The comment lines above, inside and beside each inline table, and then those after the last."""
+    comments = [""]
+    inside = beside = False
+    for token in _TOKEN.findall(array):
+        if token.startswith("#"):
+            comments[-2 if inside or beside else -1] += token + "\n"
+        elif token == "{":
+            comments.append("")
+            inside = True
+        elif token == "}":
+            inside, beside = False, True
+        elif token == "\n":
+            beside = False
+    return comments
+
+
+def _set(keys: tomlkit.TOMLDocument, key: str, value: object) -> None:
+    """None removes the key. The comments in and beside the old value stay."""
+    old = keys.get(key)
+    if value is None:
+        if key in keys:
+            item = keys.item(key)
+            del keys[key]
+            for token in _TOKEN.findall(item.as_string() + item.trivia.comment):
+                if token.startswith("#"):
+                    keys.add(tomlkit.comment(token[1:].strip()))
+    elif isinstance(old, list) and isinstance(value, list):
+        for index, number in enumerate(value):
+            if old[index] != number:
+                old[index] = number
+    elif value != keys.get(key, _LANDMARK_DEFAULTS.get(key)):
+        keys[key] = value
 
 
 def _write_landmark(section: _Section, edit: Edit) -> None:
@@ -135,13 +218,11 @@ def _write_landmark(section: _Section, edit: Edit) -> None:
         "box": box,
         "day": landmark.day,
         "night": landmark.night,
+        "position": landmark.position and list(landmark.position),
     }
     with section.keys() as keys:
         for key, value in values.items():
-            if value is None:
-                keys.pop(key, None)
-            elif value != keys.get(key, _LANDMARK_DEFAULTS.get(key)):
-                keys[key] = value
+            _set(keys, key, value)
 
 
 def _split(text: str) -> list[_Section]:

@@ -1,249 +1,309 @@
-// The page: views, the form for the chosen landmark, the list and the scale of distances.
+// The page: choosing a view and a landmark, changing it, undoing and saving.
 
-import { ask, Draft, kindOf, KINDS, metres, problemOf } from "./draft.js";
+import { Draft, kindOf, KINDS } from "./draft.js";
+import { $, element, fillButtons, showCover, spoken, standing } from "./panels.js";
 import { Picture } from "./picture.js";
+import { ask, askJson } from "./server.js";
 
-const SCALE_M = [20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 20000, 50000];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const REVIEW_DELAY_MS = 200;
-const $ = (id) => document.getElementById(id);
+const UNDO_STEPS = 200;
+const UNALIGNED = "Fogwatch could not align this picture with the first one. Check that the boxes fit on both.";
+const NEW_NAME = /^Landmark \d+$/;
 
 let drafts = [];
 let draft;
-let chosen = null;
+let shown = 0; // which of the view's references
+let chosenId = null;
 let suggesting = false;
-let typingIn = null; // a run of keys in one field is one step to undo
+let suggestions = [];
+let past = [];
+let future = [];
+let lastChange = null; // a run of keys in one field, or one drag, is one step to undo
 let reviewTimer;
+let saving = false;
 
-const picture = new Picture($("picture"), { choose, add, move, grab: () => draft.remember() });
+const chosen = () => draft.marks.find((mark) => mark.id === chosenId);
+const showsNight = () => draft.review?.references[shown]?.night;
+const shift = () => draft.review?.references[shown]?.shift_px;
+const picture = new Picture($("picture"), { choose, add, move: (box) => change("drag", { box }) });
 
-/** Children are nodes or plain text, never markup. */
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function say(text, isError = false, where = $("status")) {
-  where.textContent = text;
-  where.classList.toggle("error", isError);
+function say(text, isError = false) {
+  $("status").textContent = $("status").title = text;
+  $("status").classList.toggle("error", isError);
 }
 
 const complain = (error) => say(error.message, true);
-const spoken = (m) => m === null ? "? m" : m < 1000 ? `${Math.round(m)} m` : `${Number((m / 1000).toFixed(2))} km`;
-const styleOf = (mark) => problemOf(mark) ? "unfinished" : draft.warningsOf(mark).length ? "poor" : "sound";
-const items = (texts) => texts.map((text) => element("li", {}, text));
-
-function onScale(node, distance_m) {
-  const share = Math.log(distance_m / SCALE_M[0]) / Math.log(SCALE_M.at(-1) / SCALE_M[0]);
-  node.style.left = `${100 * Math.min(Math.max(share, 0), 1)}%`;
-  return node;
-}
-
-/** Replaces a row of buttons, leaving the keyboard where it was. */
-function refill(parent, children) {
-  const focused = [...parent.querySelectorAll("button")].indexOf(document.activeElement);
-  parent.replaceChildren(...children);
-  parent.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
-}
 
 function render() {
-  const marks = [...draft.marks].sort((a, b) => a.distance_m - b.distance_m);
+  const current = chosen();
+  const metres = (mark) => draft.verdictOf(mark).distance_m;
+  const marks = draft.marks.toSorted((a, b) => metres(a) - metres(b));
   const isFree = ([x0, y0, x1, y1]) => marks.every(({ box }) => box[0] >= x1 || box[2] <= x0 || box[1] >= y1 || box[3] <= y0);
+  const free = suggesting ? suggestions.filter(isFree) : [];
   picture.show({
-    marks: marks.map((mark) => ({ mark, label: spoken(mark.distance_m), style: styleOf(mark), chosen: mark === chosen })),
-    suggestions: ((suggesting && draft.suggestions) || []).filter(isFree),
+    marks: marks.map((mark) => ({ mark, label: spoken(metres(mark)), ...standing(draft, mark), chosen: mark === current })),
+    suggestions: free,
+    shift: shift() ?? [0, 0],
   });
-  refill($("views"), drafts.map((view) => element(
-    "button", { ariaPressed: view === draft, onclick: () => open(view) },
-    view.direction, element("small", {}, `${view.marks.length}${view.changed ? " •" : ""}`),
-  )));
-  refill($("list"), marks.map((mark) => element("li", {}, element(
-    "button",
-    { className: styleOf(mark), ariaPressed: mark === chosen, onclick: () => { choose(mark); picture.reveal(mark.box); } },
-    element("span", { className: "name" }, mark.name),
-    element("small", {}, problemOf(mark) ?? (styleOf(mark) === "poor" ? "poor" : mark.night ? "lamp" : "")),
-    element("span", { className: "distance" }, spoken(mark.distance_m)),
-  ))));
-  $("scale").replaceChildren(
-    ...SCALE_M.map((m) => onScale(element("small", {}, spoken(m)), m)),
-    ...marks.filter((mark) => mark.distance_m).map((mark) =>
-      onScale(element("i", { className: mark === chosen ? "chosen" : styleOf(mark), title: mark.name }), mark.distance_m)),
-  );
-  $("gaps").replaceChildren(...items(draft.gaps));
-  $("warnings").replaceChildren(...items(chosen ? draft.warningsOf(chosen) : []));
-  $("form").hidden = !chosen;
-  $("help").hidden = !!chosen;
-  $("distance").ariaInvalid = chosen?.distance_m === null;
-  $("distance-help").hidden = chosen?.distance_m !== null;
-  $("tip").textContent = suggesting ? "Click a dashed box to take it." : "Drag to draw. Scroll to zoom. Shift-drag to pan.";
+  fillButtons($("views"), drafts.map((view) => ({
+    texts: [view.direction, `${view.marks.length}${view.conflict ? " !" : view.changed ? " •" : ""}`],
+    ariaPressed: view === draft, onclick: () => open(view),
+  })));
+  fillButtons($("references"), draft.references.map((title, index) => {
+    const found = draft.review?.references[index];
+    const text = `${index + 1}${found ? found.night ? " Night" : " Day" : ""}`;
+    return { texts: [text], title, ariaPressed: index === shown, onclick: () => showReference(index) };
+  }));
+  fillButtons($("list"), marks.map((mark) => {
+    const { style, remark } = standing(draft, mark);
+    return {
+      texts: [mark.name, remark, spoken(metres(mark))], className: style, ariaPressed: mark === current,
+      onclick: () => { choose(mark); picture.reveal(mark.box); $("picture").focus({ preventScroll: true }); },
+    };
+  }));
+  showCover(draft, current);
+  renderForm(current);
+  $("conflict").hidden = !draft.conflict;
+  const unaligned = shown > 0 && String(shift()) === "0,0" ? UNALIGNED : "";
+  $("problem").textContent = $("no-picture").hidden ? draft.review?.problem ?? unaligned : "";
+  $("tip").textContent = !suggesting ? "Drag to draw a box. Scroll to zoom. Hold Shift and drag to pan."
+    : free.length ? "Click a dashed box to use it." : "There are no more suggestions for this picture.";
   $("suggest").ariaPressed = suggesting;
   $("add").disabled = $("suggest").disabled = !$("no-picture").hidden;
-  $("undo").disabled = !draft.canUndo;
+  $("undo").disabled = !past.length;
+  $("redo").disabled = !future.length;
+  $("discard").disabled = !draft.changed;
   $("save").disabled = !drafts.some((view) => view.changed);
 }
 
-function edited() {
-  say(drafts.some((view) => view.changed) ? "Unsaved changes" : "");
+function renderForm(mark) {
+  const fill = (id, value) => { if ($(id).value !== value) $(id).value = value; };
+  fill("camera", draft.camera);
+  $("form").hidden = !mark;
+  $("help").hidden = !!mark;
+  if (!mark) return;
+  const { distance_m, bearing_deg, distance_problem, warnings } = draft.verdictOf(mark);
+  fill("name", mark.name);
+  fill("distance", mark.distance);
+  fill("kind", kindOf(mark));
+  $("distance").ariaInvalid = !!distance_problem;
+  $("understood").classList.toggle("error", !!distance_problem);
+  $("understood").textContent = distance_problem ?? (!distance_m ? ""
+    : `This is ${Number(distance_m.toFixed(1))} m from the camera${bearing_deg === null ? "" : `, at ${bearing_deg}°`}.`);
+  $("warnings").replaceChildren(...warnings.map((text) => element("li", {}, text)));
+}
+
+const revealRow = () => $("list").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+const snapshot = () => ({ draft, chosenId, states: drafts.map((view) => view.state) });
+
+/** Every change goes through here, so that it can be undone, is kept and is checked. */
+function edit(what, apply) {
+  if (!what || what !== lastChange) past = [...past.slice(1 - UNDO_STEPS), snapshot()];
+  future = [];
+  lastChange = what;
+  applyAndKeep(apply);
+}
+
+function applyAndKeep(apply) {
+  const stateOf = (view) => JSON.stringify([view.state, view.conflict]);
+  const before = drafts.map(stateOf);
+  apply();
+  drafts.filter((view, index) => stateOf(view) !== before[index]).forEach((view) => view.keep());
+  say(drafts.some((view) => view.changed) ? "There are unsaved changes." : "");
   render();
   clearTimeout(reviewTimer);
-  reviewTimer = setTimeout(() => draft.review().then(render, complain), REVIEW_DELAY_MS);
+  reviewTimer = setTimeout(() => check().catch(complain), REVIEW_DELAY_MS);
+}
+
+async function check() {
+  const before = shift() ?? [0, 0];
+  await draft.check();
+  render();
+  if (shift()?.some((px, axis) => Math.abs(px - before[axis]) > 2)) await suggest();
+}
+
+function step(from, to) {
+  const target = from.pop();
+  if (!target) return;
+  to.push({ ...snapshot(), draft: target.draft, chosenId: target.chosenId });
+  if (target.draft !== draft) open(target.draft);
+  chosenId = target.chosenId;
+  lastChange = null;
+  applyAndKeep(() => drafts.forEach((view, index) => { view.state = target.states[index]; }));
+  if (!chosen()) $("picture").focus();
 }
 
 function choose(mark) {
-  chosen = mark;
-  typingIn = null;
-  if (mark) {
-    $("name").value = mark.name;
-    $("distance").value = mark.distance_m ?? "";
-    $("kind").value = kindOf(mark);
-    $("coordinates").value = mark.coordinates ?? "";
-    say("", false, $("placed"));
-  }
+  chosenId = mark?.id ?? null;
+  lastChange = null;
   render();
-  $("list").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+  if (!$("list").matches(":hover")) revealRow();
 }
 
 function add(box) {
-  draft.remember();
-  draft.marks.push({ origin: null, name: `Landmark ${draft.marks.length + 1}`, distance_m: null, box, ...KINDS.auto });
-  choose(draft.marks.at(-1));
-  edited();
-  $("name").select();
+  let number = draft.marks.length + 1;
+  while (draft.marks.some(({ name }) => name === `Landmark ${number}`)) number++;
+  // What a lamp's box holds by day may be something else, at another distance.
+  const mark = { id: crypto.randomUUID(), name: `Landmark ${number}`, distance: "", box, ...KINDS[showsNight() ? "night" : "auto"] };
+  edit(null, () => draft.marks.push(mark));
+  choose(mark);
+  $("picture").focus();
 }
 
-function move(mark, box) {
-  mark.box = box;
-  edited();
-}
-
-function change(field, values) {
-  if (typingIn !== field) draft.remember();
-  typingIn = field;
-  Object.assign(chosen, values);
-  edited();
+function change(what, values) {
+  if (chosen()) edit(what, () => Object.assign(chosen(), values));
 }
 
 function remove() {
-  draft.remember();
-  draft.marks = draft.marks.filter((mark) => mark !== chosen);
-  choose(null);
-  edited();
+  if (chosen()) edit(null, () => { draft.marks = draft.marks.filter((mark) => mark.id !== chosenId); });
+  $("picture").focus();
 }
 
-function undo() {
-  draft.undo();
-  choose(null);
-  edited();
-}
-
-async function place() {
-  const mark = chosen;
-  const positions = { camera: $("camera").value, landmark: $("coordinates").value };
-  localStorage.setItem($("camera").defaultValue, positions.camera);
-  if (!mark || !positions.landmark.trim()) return;
-  const owner = draft;
-  try {
-    const { distance_m, bearing_deg } = await (await ask(`${owner.path}/distance`, positions)).json();
-    owner.remember();
-    Object.assign(mark, { distance_m, coordinates: positions.landmark });
-    edited();
-    if (mark !== chosen) return;
-    $("distance").value = distance_m;
-    say(`${spoken(distance_m)} at ${bearing_deg}° from the camera's position above.`, false, $("placed"));
-  } catch (error) {
-    say(error.message, true, mark === chosen ? $("placed") : $("status"));
-  }
+function moveCamera() {
+  const camera = $("camera").value;
+  edit("camera", () => drafts.filter((view) => view.cameraId === draft.cameraId).forEach((view) => { view.camera = camera; }));
 }
 
 async function suggest() {
-  const view = draft;
-  if (suggesting) view.suggestions ??= await (await ask(`${view.path}/suggestions`)).json();
+  const [view, index] = [draft, shown];
+  const found = suggesting ? await askJson(`${view.path}/references/${index}/suggestions`, view.state) : [];
+  if (view === draft && index === shown) suggestions = found;
   render();
+}
+
+async function showReference(index) {
+  const view = draft;
+  const isStale = () => view !== draft || index !== shown;
+  shown = index;
+  suggestions = [];
+  try {
+    const url = `${view.path}/references/${index}`;
+    const [{ width, height }] = await Promise.all([...new Set([`${view.path}/references/0`, url])]
+      .map(async (each) => createImageBitmap(await (await ask(each)).blob())));
+    if (isStale()) return;
+    picture.load(url, [width, height], view);
+    $("no-picture").hidden = true;
+    await suggest().catch(complain);
+  } catch (error) {
+    if (!isStale()) Object.assign($("no-picture"), { hidden: false, textContent: error.message });
+    render();
+  }
 }
 
 async function open(view) {
   draft = view;
-  $("reference").replaceChildren(...view.references.map((name, index) => new Option(name, index)));
-  $("reference").hidden = view.references.length < 2;
-  $("no-picture").hidden = false;
-  $("no-picture").textContent = "";
+  shown = 0;
+  Object.assign($("no-picture"), { hidden: false, textContent: "" });
   choose(null);
-  try {
-    const url = `${view.path}/references/0`;
-    const { width, height } = await createImageBitmap(await (await ask(url)).blob());
-    if (view !== draft) return;
-    picture.load(url, [width, height]);
-    $("no-picture").hidden = true;
-    render();
-    await view.review();
-    await suggest();
-  } catch (error) {
-    if (view === draft) say(error.message, true, $($("no-picture").hidden ? "status" : "no-picture"));
+  await Promise.all([view.check().then(render, complain), showReference(0)]);
+}
+
+/** Brings in what was changed elsewhere. Undoing past that point would silently take it out again. */
+async function followFile() {
+  for (const view of (await askJson("site")).views) {
+    if (drafts.find(({ direction }) => direction === view.direction)?.follow(view)) [past, future] = [[], []];
   }
 }
 
+async function saveView(view) {
+  if (view.conflict) throw new Error("It was changed elsewhere. Choose which version to keep.");
+  await view.check();
+  const unfinished = view.marks.find((mark) => view.problemOf(mark));
+  if (!unfinished) return view.save();
+  throw Object.assign(new Error(`${unfinished.name.trim() || "A landmark"} ${view.problemOf(unfinished)}.`), { unfinished });
+}
+
+/** Each view is saved by itself, so that one with a problem does not hold up the others. */
 async function save() {
-  const changed = drafts.filter((view) => view.changed);
-  const unfinished = changed.find((view) => view.marks.some(problemOf));
-  if (unfinished) {
-    if (unfinished !== draft) await open(unfinished);
-    choose(draft.marks.find(problemOf));
-    $(chosen.name.trim() ? "distance" : "name").focus();
-    return say(`Not saved: ${chosen.name.trim() || "a landmark"} ${problemOf(chosen)}.`, true);
-  }
-  document.body.inert = true;
+  if (saving) return;
+  const focused = document.activeElement;
+  const [saved, failed] = [[], []];
+  saving = document.body.inert = true;
+  say("Saving…");
   try {
-    for (const view of changed) await view.save();
-    say("Saved. Reload the service to use it.");
+    await followFile();
+    for (const view of drafts.filter(({ changed }) => changed)) {
+      await saveView(view).then(() => saved.push(view.direction), (error) => failed.push({ view, error }));
+    }
+    const first = failed.find(({ view }) => view === draft) ?? failed[0];
+    await (first && first.view !== draft ? open(first.view) : draft.check());
+    document.body.inert = false;
+    if (first?.error.unfinished) {
+      choose(first.error.unfinished);
+      $(chosen().name.trim() ? "distance" : "name").focus();
+    } else (focused.matches("input, select") ? focused : $("picture")).focus();
+    const refusals = failed.map(({ view, error }) => `View ${view.direction} is not saved: ${error.message}`);
+    if (failed.length) say([...refusals, ...saved.length ? [`These views are saved: ${saved.join(", ")}.`] : []].join(" "), true);
+    else say(saved.length ? "Saved. Reload the service to use the changes." : "There is nothing to save.");
   } catch (error) {
-    say(`Not saved: ${error.message}`, true);
+    complain(error);
   }
-  document.body.inert = false;
-  choose(null);
+  saving = document.body.inert = false;
+  lastChange = null;
+  render();
 }
 
 function keyPressed(event) {
-  const command = event.ctrlKey || event.metaKey;
-  const arrow = chosen && event.target === $("picture") && ARROWS[event.key];
-  if (command && event.key === "s") save();
-  else if (event.key === "Escape") choose(null);
-  else if (event.key === "Enter" && event.target === $("name")) $("distance").select();
-  else if (event.key === "Enter" && event.target === $("distance")) $("picture").focus();
-  else if (event.target.matches("input, select")) return;
-  else if (command && event.key === "z") undo();
-  else if (chosen && ["Delete", "Backspace"].includes(event.key)) remove();
-  else if (arrow) {
-    const [x0, y0, x1, y1] = chosen.box;
-    const resized = picture.spanning([x0, y0], [x1 + arrow[0], y1 + arrow[1]]);
-    change("box", { box: event.shiftKey ? resized : picture.moved(chosen.box, ...arrow) });
-  } else return;
+  const { key, target } = event;
+  const mark = chosen();
+  const command = (event.ctrlKey || event.metaKey) && !event.altKey;
+  // On a keyboard without Latin letters, a shortcut goes by the key's place.
+  const letter = (/^[ -~]$/.test(key) ? key : event.code.replace("Key", "")).toLowerCase();
+  if (command && letter === "s") save();
+  else if (saving) return;
+  else if (command && (letter === "y" || (letter === "z" && event.shiftKey))) step(future, past);
+  else if (command && letter === "z") step(past, future);
+  else if (command || event.isComposing) return;
+  else if (key === "Escape") {
+    if (!target.matches("input, select")) choose(null);
+    $("picture").focus();
+  } else if (key === "Enter" && mark && [$("picture"), $("name")].includes(target)) typeIn(target === $("name") ? "distance" : "name");
+  else if (key === "Enter" && target.matches("input")) $("picture").focus();
+  else if (!mark || target.matches("input")) return;
+  else if (["Delete", "Backspace"].includes(key)) remove();
+  else if (target.matches("select")) return;
+  else if (key in ARROWS && !event.altKey) {
+    const [[x0, y0, x1, y1], [right, down]] = [mark.box, ARROWS[key]];
+    change("arrows", { box: event.shiftKey ? picture.spanning([x0, y0], [x1 + right, y1 + down]) : picture.moved(mark.box, right, down) });
+  } else {
+    // The first letter after drawing starts the name, and goes on into that field.
+    if (target === $("picture") && NEW_NAME.test(mark.name) && /^(\S|Dead|Process)$/u.test(key)) typeIn("name");
+    return;
+  }
   event.preventDefault();
 }
 
+function typeIn(field) {
+  $(field).focus();
+  $(field).select();
+}
+
 async function start() {
-  const site = await (await ask("site")).json();
+  const site = await askJson("site");
   $("site").textContent = site.name;
-  $("camera").defaultValue = site.position;
-  $("camera").value = localStorage.getItem(site.position) ?? site.position;
-  drafts = site.views.map((view) => new Draft(view));
+  drafts = site.views.map((view) => new Draft(view, site.storage, site.unsaved[view.direction]));
+  const restored = drafts.filter((view) => view.changed);
+  if (restored.length) say(`Your unsaved changes are restored in these views: ${restored.map((view) => view.direction).join(", ")}.`);
 
   $("name").oninput = () => change("name", { name: $("name").value });
-  $("distance").oninput = () => change("distance", { distance_m: metres($("distance").value), coordinates: "" });
-  $("kind").onchange = () => change("kind", KINDS[$("kind").value]);
-  $("coordinates").onchange = $("camera").onchange = place;
-  $("reference").onchange = () => picture.load(`${draft.path}/references/${$("reference").value}`);
-  $("add").onclick = () => add(picture.centralBox());
+  $("distance").oninput = () => change("distance", { distance: $("distance").value });
+  $("kind").onchange = () => change(null, KINDS[$("kind").value]);
+  $("camera").oninput = moveCamera;
+  $("add").onclick = ({ detail }) => detail > 1 ? $("picture").focus() : add(picture.centralBox());
   $("suggest").onclick = () => { suggesting = !suggesting; suggest().catch(complain); };
   $("zoom-in").onclick = () => picture.zoom(1.5);
   $("zoom-out").onclick = () => picture.zoom(1 / 1.5);
   $("zoom-fit").onclick = () => picture.zoom(0);
   $("delete").onclick = remove;
-  $("undo").onclick = undo;
+  $("undo").onclick = () => step(past, future);
+  $("redo").onclick = () => step(future, past);
+  $("discard").onclick = $("keep-theirs").onclick = () => edit(null, () => draft.discard());
+  $("keep-mine").onclick = () => { applyAndKeep(() => { draft.conflict = false; }); save(); };
   $("save").onclick = save;
   addEventListener("keydown", keyPressed);
   addEventListener("beforeunload", (event) => { if (drafts.some((view) => view.changed)) event.preventDefault(); });
-  await open(drafts[0]);
+  await open(restored[0] ?? drafts[0]);
 }
 
 start().catch(complain);

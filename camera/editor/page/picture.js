@@ -3,6 +3,8 @@
 const MIN_BOX_PX = 4;
 const MAX_ZOOM = 24;
 const DRAG_SCREEN_PX = 4;
+const DOUBLE_CLICK_MS = 500;
+const area = ([x0, y0, x1, y1]) => (x1 - x0) * (y1 - y0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 function shape(tag, attributes, ...children) {
@@ -13,8 +15,8 @@ function shape(tag, attributes, ...children) {
 }
 
 function outline([x, y, x1, y1]) {
-  const area = { x, y, width: x1 - x, height: y1 - y };
-  return [shape("rect", { ...area, class: "halo" }), shape("rect", area)];
+  const place = { x, y, width: x1 - x, height: y1 - y };
+  return [shape("rect", { ...place, class: "halo" }), shape("rect", place)];
 }
 
 export class Picture {
@@ -24,8 +26,10 @@ export class Picture {
   #window = [0, 0, 1, 1];
   #scene = { marks: [], suggestions: [] };
   #draft = null;
+  #view;
+  #released_ms = -Infinity;
 
-  /** `on` has choose(mark), add(box), grab() before a box changes, and move(mark, box). */
+  /** `on` has choose(mark), add(box), and move(box) for the chosen mark. */
   constructor(svg, on) {
     this.#svg = svg;
     this.#on = on;
@@ -38,10 +42,11 @@ export class Picture {
   }
 
   /** Every reference of a view is stretched to the size of the first, which the boxes are measured in. */
-  load(url, size = this.#size) {
+  load(url, size, view) {
     const image = this.#svg.querySelector("image");
     Object.entries({ href: url, width: size[0], height: size[1] }).forEach((pair) => image.setAttribute(...pair));
-    if (size !== this.#size) {
+    if (view !== this.#view || String(size) !== String(this.#size)) {
+      this.#view = view;
       this.#size = size;
       this.zoom(0);
     }
@@ -49,6 +54,8 @@ export class Picture {
 
   show(scene) {
     this.#scene = scene;
+    // The picture moves under the boxes by as much as measuring moves the boxes over it.
+    ["x", "y"].forEach((axis, index) => this.#svg.querySelector("image").setAttribute(axis, -scene.shift[index]));
     this.#draw();
   }
 
@@ -110,40 +117,50 @@ export class Picture {
     this.#svg.focus();
     const start = this.#point(press);
     const { mark, suggestion } = press.target.parentElement;
-    const { anchor } = press.target;
+    const { anchor, corner } = press.target;
     const panning = press.shiftKey || press.button === 1;
     const box = mark?.box;
+    const again = this.#scene.marks.some((each) => each.chosen && each.mark === mark);
     let dragging = false;
     if (!panning) this.#on.choose(mark ?? null);
 
     this.#svg.setPointerCapture(press.pointerId);
     this.#svg.onpointermove = (event) => {
       if (!dragging && Math.hypot(event.x - press.x, event.y - press.y) < DRAG_SCREEN_PX) return;
-      if (!dragging && mark && !panning) this.#on.grab();
       dragging = true;
       const now = this.#point(event);
       const [right, down] = [now[0] - start[0], now[1] - start[1]];
       if (panning) this.#look(this.#window[0] - right, this.#window[1] - down, this.#window[2]);
-      else if (mark) this.#on.move(mark, anchor ? this.spanning(anchor, now) : this.moved(box, right, down));
+      else if (mark) this.#on.move(anchor ? this.spanning(anchor, [corner[0] + right, corner[1] + down]) : this.moved(box, right, down));
       else {
         this.#draft = this.spanning(start, now);
         this.#draw();
       }
     };
-    this.#svg.onpointerup = this.#svg.onpointercancel = () => {
+    this.#svg.onpointerup = this.#svg.onpointercancel = ({ timeStamp }) => {
       const added = this.#draft ?? (panning ? null : suggestion);
+      const double = press.timeStamp - this.#released_ms < DOUBLE_CLICK_MS;
+      this.#released_ms = timeStamp;
       this.#svg.onpointermove = this.#svg.onpointerup = this.#svg.onpointercancel = this.#draft = null;
       if (added) this.#on.add(added);
+      else if (again && !(dragging || panning || double)) this.#on.choose(this.#nextAt(start, mark));
     };
+  }
+
+  /** Another click on the chosen box goes on to the next box at that point, so that each can be reached. */
+  #nextAt([x, y], mark) {
+    const here = this.#scene.marks.map((each) => each.mark)
+      .filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
+    return here.includes(mark) ? here[(here.indexOf(mark) + 1) % here.length] : mark;
   }
 
   #draw() {
     const pixel = 1 / (this.#svg.getScreenCTM().a || 1);
-    const area = ({ mark: { box } }) => (box[2] - box[0]) * (box[3] - box[1]);
     const nodes = this.#scene.suggestions.map((suggestion) =>
       Object.assign(shape("g", { class: "suggested" }, ...outline(suggestion)), { suggestion }));
-    // Small boxes lie on top, where they can be picked.
-    for (const { mark, label, style, chosen } of [...this.#scene.marks].sort((a, b) => area(b) - area(a))) {
+    // The chosen box lies on top, so that a drag moves it. Small boxes come next, where they can be picked.
+    const marks = this.#scene.marks.toSorted((a, b) => a.chosen - b.chosen || area(b.mark.box) - area(a.mark.box));
+    for (const { mark, label, style, chosen } of marks) {
       const [x0, y0, x1, y1] = mark.box;
       const y = y0 > 20 * pixel ? y0 - 6 * pixel : y1 + 15 * pixel;
       const text = shape("text", { x: (x0 + x1) / 2, y, "font-size": 12 * pixel }, label);
@@ -152,8 +169,9 @@ export class Picture {
       if (chosen) {
         group.append(...corners.map(([x, y], index) => Object.assign(shape("rect", {
           class: index % 2 ? "corner rising" : "corner",
-          x: x - 4 * pixel, y: y - 4 * pixel, width: 8 * pixel, height: 8 * pixel,
-        }), { anchor: corners[(index + 2) % 4] })));
+          // Mostly outside, or they would leave nothing of a small box to drag.
+          x: x - (x === x0 ? 7 : 1) * pixel, y: y - (y === y0 ? 7 : 1) * pixel, width: 8 * pixel, height: 8 * pixel,
+        }), { corner: [x, y], anchor: corners[(index + 2) % 4] })));
       }
       nodes.push(Object.assign(group, { mark }));
     }

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from edge.config.tables import Config
 
 _direction_option = click.option(
-    "--direction", "directions", multiple=True, help="Only this view. May be given several times."
+    "--direction", "directions", multiple=True, help="Use only this view. You can repeat this option."
 )
 
 
@@ -28,19 +28,23 @@ _direction_option = click.option(
 @config_option
 @_direction_option
 @click.option(
-    "--around", type=click.IntRange(1, 36), help="First add this many views, evenly spaced from north."
+    "--around",
+    type=click.IntRange(1, 36),
+    help="First add this many views, evenly spaced around the compass from north.",
 )
-@click.option(
-    "--add", is_flag=True, help="Add a further reference to views that have theirs, as for the night."
-)
+@click.option("--add", is_flag=True, help="Capture one more reference for each view, for example at night.")
 def capture(config_path: Path, directions: tuple[str, ...], around: int | None, add: bool) -> None:
-    """Capture the missing reference frames. Do it in clear air."""
+    """Capture the reference pictures that are missing.
+
+    Do this in clear weather, and stop the service first if the camera turns. No file is overwritten.
+    """
     from edge.config.loading import load_config
 
     if around or add:
         _require("tomlkit")
     from edge.cameras import references
 
+    references.name_missing(config_path)
     if around:
         references.add_views_around(config_path, around)
     supervisor, chosen = _supervisor(load_config(config_path), directions)
@@ -60,11 +64,16 @@ def capture(config_path: Path, directions: tuple[str, ...], around: int | None, 
 @config_option
 @_direction_option
 @click.option(
-    "--pictures", type=click.Path(file_okay=False, path_type=Path), help="Save annotated pictures here."
+    "--pictures",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save the pictures in this folder, with each landmark marked.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
 def sweep(config_path: Path, directions: tuple[str, ...], pictures: Path | None, as_json: bool) -> None:
-    """Sweep once, as the service does, and show what the camera sees."""
+    """Measure every view once, and print the visibility in each direction.
+
+    Stop the service first if the camera turns. The exit status is 1 if the equipment fails.
+    """
     import msgspec
 
     from edge.config.loading import load_config
@@ -94,16 +103,22 @@ def sweep(config_path: Path, directions: tuple[str, ...], pictures: Path | None,
 
 @click.command()
 @config_option
-@click.option("--port", type=click.IntRange(0, 65_535), default=8081, show_default=True, help="On 127.0.0.1.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=8081,
+    show_default=True,
+    help="The port on which the editor listens. Only this computer can connect to it.",
+)
 def edit(config_path: Path, port: int) -> None:
-    """Draw landmarks on the reference frames, in a browser."""
+    """Draw landmarks on the reference pictures, in a web browser."""
     _require("aiohttp", "tomlkit")
     import asyncio
     from collections.abc import Sequence
 
     from camera.editor.edits import Edit
     from camera.editor.server import Editor
-    from camera.settings import View
+    from camera.settings import Point, View
     from edge.cameras.site_file import SiteFile
 
     @_as_camera_error()
@@ -111,17 +126,20 @@ def edit(config_path: Path, port: int) -> None:
         return SiteFile(config_path).views
 
     @_as_camera_error()
-    def save(view_index: int, edits: Sequence[Edit]) -> None:
+    def save(view_index: int, edits: Sequence[Edit], camera_position: Point | None) -> None:
         file = SiteFile(config_path)
         file.set_landmarks(view_index, edits)
+        if camera_position:
+            file.set_camera_position(view_index, camera_position)
         file.save()
 
     opened = SiteFile(config_path)
     if not opened.views:
-        raise UserError(f"{config_path} has no views: add a [[camera.view]] with a direction and a reference")
+        raise UserError(f"{config_path} has no views: add them with `fogwatch camera capture --around 8`")
     site = opened.config.site
-    editor = Editor(load, save, site.name or site.id, (site.latitude, site.longitude))
-    click.echo("Open this address in a browser. Ctrl-C stops the editor.", err=True)
+    unsaved_path = config_path.resolve().with_name(f".{config_path.name}.unsaved.json")
+    editor = Editor(load, save, site.name or site.id, (site.latitude, site.longitude), unsaved_path)
+    click.echo("Open this address in a browser. Press Ctrl+C here to stop the editor.", err=True)
     with suppress(KeyboardInterrupt):
         asyncio.run(editor.serve(port, click.echo))
 
@@ -129,17 +147,28 @@ def edit(config_path: Path, port: int) -> None:
 @click.command("import")
 @click.argument("xml_path", metavar="XML", type=EXISTING_FILE)
 @config_option
-@click.option("--frame-size", default="1920x1080", show_default=True, help="What the markers were placed on.")
-@click.option("--replace", is_flag=True, help="Replace the landmarks of views that have some.")
+@click.option(
+    "--frame-size",
+    default="1920x1080",
+    show_default=True,
+    help="The width and height, in pixels, of the pictures on which the markers were placed.",
+)
+@click.option("--replace", is_flag=True, help="Replace the landmarks that a view already has.")
 def import_landmarks(xml_path: Path, config_path: Path, frame_size: str, replace: bool) -> None:
-    """Import landmarks from MicroStep-MIS Remote Observer."""
+    """Import landmarks from an XML file of MicroStep-MIS Remote Observer.
+
+    Capture the reference pictures first, so that the boxes get the right scale.
+    """
     _require("tomlkit")
     from edge.cameras.importing import import_markers
 
     if not (size := re.fullmatch(r"([1-9]\d{2,4})x([1-9]\d{2,4})", frame_size.lower())):
         raise UserError(f"--frame-size {frame_size} is not a width and height like 1920x1080")
     click.echo("\n".join(import_markers(xml_path, config_path, (int(size[1]), int(size[2])), replace)))
-    click.echo("Markers are points, so check each box with `fogwatch camera edit`.", err=True)
+    click.echo(
+        "A marker is only a point, so its box is a guess. Check each box with `fogwatch camera edit`.",
+        err=True,
+    )
 
 
 COMMANDS = (capture, edit, import_landmarks, sweep)
@@ -167,7 +196,10 @@ def _supervisor(config: "Config", directions: tuple[str, ...]) -> tuple["CameraS
 
     settings = config.camera
     if settings is None or not settings.can_sweep:
-        raise UserError("there is no camera to use: give [camera] a source or folder, and a [[camera.view]]")
+        raise UserError(
+            "there is no camera to use: [camera] needs a source, a folder or a rotator, "
+            "and at least one [[camera.view]]"
+        )
     by_name = {view.direction.upper(): view for view in settings.view}
     if unknown := [name for name in directions if name.upper() not in by_name]:
         raise UserError(f"there is no view {unknown[0]}; there are: {', '.join(by_name)}")

@@ -38,6 +38,16 @@ def test_capture_goes_on_after_a_failure(camera, login, tmp_path):
     assert [path.name for path in tmp_path.glob("*.jpg")] == ["S.jpg"]
 
 
+@pytest.mark.parametrize("named", [{}, {"reference": []}], ids=["left out", "empty"])
+def test_capture_makes_the_reference_of_a_view_that_names_none(camera, login, tmp_path, named):
+    site = write_site(
+        tmp_path, source=f"{camera.url}/snapshot", login=login, view=[{"direction": "N"} | named]
+    )
+    assert run_camera("capture", site).exit_code == 0
+    (reference,) = load_config(site).camera.view[0].reference
+    assert reference == tmp_path / "references/N.jpg" and reference.read_bytes().startswith(b"\xff\xd8")
+
+
 def test_a_sweep_for_the_technician(camera, login, tmp_path):
     scene, seeds = Scene(1, size=(640, 360)), itertools.count(1)
     camera.picture = lambda: scene.render(350, seed=next(seeds))

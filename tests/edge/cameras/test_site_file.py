@@ -1,3 +1,4 @@
+import re
 import tomllib
 
 import pytest
@@ -83,6 +84,35 @@ def test_inline_landmarks_become_tables(path):
     (sock,) = SiteFile(path).views[1].landmark
     assert edit(path, 1, [Edit(sock, 0), Edit(TREE)]) == [sock, TREE]
     assert path.read_text().endswith("# The end.\n")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_comments_in_inline_landmarks_stay_with_their_landmarks(path, newline):
+    inline = """# Above.
+landmark = [  # Opening.
+  # About the sock.
+  { name = "sock } #1", distance_m = 90, box = [0, 0, 9, 9] },  # Beside the sock.
+  # { name = "old", distance_m = 20, box = [0, 0, 9, 9] },
+  { name = 'hut\\', distance_m = 95, box = [
+    0, 0,  # Inside the hut.
+    9, 9] },
+  # Last.
+]  # Closing.
+zoom = 2
+"""
+    path.write_text(re.sub(r"landmark = .*\n", lambda _: inline, TEXT), newline=newline)
+    sock, hut = SiteFile(path).views[1].landmark
+    assert edit(path, 1, [Edit(sock, 0), Edit(hut, 1), Edit(TREE)]) == [sock, hut, TREE]
+    assert SiteFile(path).views[1].zoom == 2
+    order = r'Above.*Opening.*About.*Beside.*"sock } #1".*"old".*Inside.*"hut.*Last.*Closing.*The end'
+    assert re.search(order, path.read_text(), re.DOTALL)
+
+
+def test_comments_in_and_beside_a_changed_value_stay(path):
+    path.write_text(TEXT.replace("[ 1, 2, 30, 40 ]", "[\n1, 2, # Top.\n30, 40]\nnight = true # Red lamp."))
+    moved = Landmark(name="mast", distance_m=310, box=(2, 2, 31, 40))
+    assert edit(path, 0, [Edit(moved, 0)]) == [moved]
+    assert "2, 2, # Top.\n31, 40]\n# Red lamp.\n" in path.read_text()
 
 
 @settings(max_examples=30)
