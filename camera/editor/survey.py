@@ -13,6 +13,8 @@ from camera.vision.patterns import MIN_EDGE_PX, edge_points, edges
 
 _SURVEY_WIDTH_PX = 640
 _SUGGESTED_SIDE_PX = 28
+_LAMP_PX = 17
+_LAMP_LEVELS = 35
 _WEAK_LEVELS = 3  # fainter edges sink into noise well before the fog reaches their distance
 _GAP_RATIO = 2.5
 _NEAR_M = 150
@@ -31,7 +33,17 @@ def candidate_boxes(reference: bytes, size: tuple[int, int], shift: Shift, count
     side = min(_SUGGESTED_SIDE_PX, max(grey.shape) // 14 + 4)
     score: Floats
     if Frame(reference, Layout((width, height), [])).looks_like_night:
-        score = cv2.GaussianBlur(grey, (0, 0), 1.2) - cv2.medianBlur(grey, 31).astype(np.float32) - 30
+        # A lamp stands out in every direction. A lit wall, a mast or a strip of sky goes on along one.
+        smooth, diagonal = cv2.GaussianBlur(grey, (0, 0), 1.2), np.eye(_LAMP_PX, dtype=np.uint8)
+        lines = (
+            diagonal,
+            diagonal[::-1].copy(),
+            np.ones((1, _LAMP_PX), np.uint8),
+            np.ones((_LAMP_PX, 1), np.uint8),
+        )
+        score = np.min(
+            [cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, line) for line in lines], axis=0
+        ) - np.float32(_LAMP_LEVELS)
     else:
         gradient = edges(grey)
         # Less the part that runs all one way: a lone straight edge is easily mimicked by a fog bank.

@@ -184,6 +184,7 @@ async function showReference(index) {
     if (isStale()) return;
     picture.load(url, [width, height], view);
     $("no-picture").hidden = true;
+    render();
     await suggest().catch(complain);
   } catch (error) {
     if (!isStale()) Object.assign($("no-picture"), { hidden: false, textContent: error.message });

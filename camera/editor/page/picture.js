@@ -162,7 +162,8 @@ export class Picture {
     const marks = this.#scene.marks.toSorted((a, b) => a.chosen - b.chosen || area(b.mark.box) - area(a.mark.box));
     for (const { mark, label, style, chosen } of marks) {
       const [x0, y0, x1, y1] = mark.box;
-      const y = y0 > 20 * pixel ? y0 - 6 * pixel : y1 + 15 * pixel;
+      const gap = (chosen ? 11 : 6) * pixel;
+      const y = y0 > 24 * pixel ? y0 - gap : y1 + gap + 9 * pixel;
       const text = shape("text", { x: (x0 + x1) / 2, y, "font-size": 12 * pixel }, label);
       const group = shape("g", { class: chosen ? "chosen" : style }, ...outline(mark.box), text);
       const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];

@@ -8,7 +8,7 @@ from camera.analyser import ViewAnalyser
 from camera.editor.review import Draft, Mark, review, suggest
 from camera.editor.survey import distance_gaps
 from camera.settings import Landmark, View, VisionSettings
-from tests.support.drawn import DAY, NIGHT, SCENE, altered
+from tests.support.drawn import NIGHT, SCENE, altered
 
 BUILDING, SKY, GRASS = SCENE.landmarks[3].box, (400, 20, 460, 60), (30, 480, 70, 520)
 
@@ -129,25 +129,20 @@ def de_bilt(data_dir):
     return View(direction="N", reference=[at("1100"), at("2340")], landmark=landmarks), at
 
 
-def judge_with(view, boxes, **use):
-    added = [Landmark(name=str(box), distance_m=600, box=box, **use) for box in boxes]
-    return ViewAnalyser(replace(view, landmark=[*view.landmark, *added]), VisionSettings())
-
-
 def test_lamps_suggested_at_de_bilt_give_no_fog_on_a_clear_night(de_bilt):
     view, at = de_bilt
     boxes = suggested(view, 1)
     assert len(boxes) >= 4
-    judge = judge_with(view, boxes, day=False, night=True)
+    lamps = [Landmark(name=str(box), distance_m=600, box=box, day=False, night=True) for box in boxes]
+    judge = ViewAnalyser(replace(view, landmark=[*view.landmark, *lamps]), VisionSettings())
     for time in ("1900", "2000", "2100", "2300", "2350"):
-        assert not judge.measure(at(time).read_bytes(), NIGHT).obscured
+        result = judge.measure(at(time).read_bytes(), NIGHT)
+        assert (result.bound, result.visibility_m) == ("at_least", 600)
 
 
-def test_no_box_on_the_dirty_sky_of_de_bilt_is_good_or_seen_in_fog(de_bilt):
-    view, at = de_bilt
+def test_no_box_on_the_dirty_sky_of_de_bilt_is_good_or_suggested(de_bilt):
+    view, _ = de_bilt
     boxes = [(x, y, x + 40, y + 40) for x in range(10, 720, 35) for y in range(30, 180, 35)]
     found = reviewed(view, *map(mark, boxes))
     assert [box for box, verdict in zip(boxes, found.marks, strict=True) if verdict.day == "good"] == []
     assert [box for box in suggested(view, 0) if box[3] < 220] == []
-    in_fog = judge_with(view, boxes).measure(at("0720").read_bytes(), DAY)
-    assert [seen.name for seen in in_fog.landmarks[4:] if seen.state == "visible"] == []

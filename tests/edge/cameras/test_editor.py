@@ -176,9 +176,6 @@ def test_undo_in_a_field_never_brings_in_another_landmarks_text(editor, site):
 
 
 def test_the_night_picture_is_aligned_checked_and_has_its_own_suggestions(editor, site):
-    editor.get_by_role("button", name="2 Night").click()
-    expect(editor.locator("#problem")).to_contain_text("could not align")  # one box, and on no lamp
-    with_more(editor, site, [(mark.name, 300, mark.box) for mark in SCENE.landmarks[:9]])
     editor.get_by_role("button", name="Suggest boxes").click()
     expect(editor.locator(".suggested").first).to_be_visible()
     editor.get_by_role("button", name="2 Night").click()
@@ -194,6 +191,13 @@ def test_the_night_picture_is_aligned_checked_and_has_its_own_suggestions(editor
     expect(editor.locator("#night-gaps")).to_contain_text("nearer than 200 m, or farther than")
     expect(editor.locator("#night-gaps")).not_to_contain_text("900")
     assert [(mark.day, mark.night) for mark in save(editor, site)[-2:]] == [(False, True)] * 2
+
+
+def test_a_picture_that_cannot_be_aligned_says_so(editor, site):
+    site.with_name("noise.jpg").write_bytes(altered(SCENE.render(100_000), lambda pixels: 0 * pixels + 20))
+    site.write_text(TEXT.replace("night.jpg", "noise.jpg"))
+    open_editor(editor, editor.url).get_by_role("button", name="2 Night").click()
+    expect(editor.locator("#problem")).to_contain_text("could not align")
 
 
 @pytest.mark.parametrize("size", [(1440, 900), (1024, 700)], ids=str)
