@@ -29,15 +29,6 @@ if TYPE_CHECKING:
 @click.option("--from", "from_s", type=UTC_TIME, help="Leave out observations before this time.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Leave out observations from this time on.")
 @click.option(
-    "--method",
-    "method_name",
-    metavar="NAME",
-    default="blend",
-    help="blend (the default), tree, svm, knn, markov, elm, experts, lda, naive-bayes, linear-svm, mlp, "
-    "forest, lstm or analog.",
-)
-@click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A setting of the method.")
-@click.option(
     "--event",
     "events",
     metavar="NAME",
@@ -63,6 +54,14 @@ if TYPE_CHECKING:
 )
 @click.option("--seed", type=click.IntRange(0, 10**8), default=0, help="The same seed gives the same file.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The .fogmodel file to write.")
+@click.option(
+    "--method",
+    "method_name",
+    metavar="NAME",
+    default="blend",
+    help="The default, blend, is the best. For research, docs/methods.md lists the published methods.",
+)
+@click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A setting of the method.")
 def train(
     load_archive: Callable[[], "Archive"],
     load_inputs: Callable[["History"], "ModelInputs"],

@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from onnx import ModelProto
 
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.model.graphs import Scorer
 from edge.nowcast.model.manifest import Graph
+from edge.nowcast.scores import Flags
 from exporter.dataset.cases import Cases
 from exporter.methods.network import Network
 
@@ -23,6 +25,11 @@ class Task:
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)
     starter: Network | None = None  # has not seen this site
+    held_out: Flags | None = None  # cases not to learn from; given only to a method that `shares_cases`
+
+    @property
+    def learnable(self) -> Flags:
+        return np.ones(len(self.cases), bool) if self.held_out is None else ~self.held_out
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class Method:
     events: tuple[str, ...] = DEFAULT_EVENTS
     leads_min: tuple[int, ...] = DEFAULT_LEADS_MIN
     learns_ceiling: bool = False  # otherwise it is given no event that involves the ceiling or is joined
+    shares_cases: bool = False  # it heeds `Task.held_out`, so no fold needs its own copy of the cases
     averages_folds: bool = False  # the folds' models are the final model, with no further fit to all cases
     nearly_calibrated: bool = False  # so that a few events are not allowed to recalibrate it much
 

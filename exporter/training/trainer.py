@@ -177,11 +177,12 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
 
     def fit(numbered: tuple[int, tuple[Rows, Rows]]) -> list[Model]:
         number, (training_rows, held_out) = numbered
-        models = method.fit(
-            Task(
-                cases.rows(training_rows), task.targets, 10 * task.seed + number, task.settings, task.starter
-            )
-        )
+        fold = replace(task, seed=10 * task.seed + number)
+        if method.shares_cases:
+            fold = replace(fold, held_out=np.isin(np.arange(len(cases)), training_rows, invert=True))
+        else:
+            fold = replace(fold, cases=cases.rows(training_rows))
+        models = method.fit(fold)
         scores[held_out] = _scores(models, cases, held_out)
         return models
 
@@ -190,7 +191,7 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
     splits = [(rows[teaches[rows]], held_out) for rows, held_out in folds(cases) if teaches[rows].any()]
     if not method.averages_folds:
         splits.append((np.flatnonzero(teaches), np.arange(0)))
-    threads = 2 if cases.features.nbytes > _LARGE_BYTES else MOST_THREADS  # each holds a copy of its cases
+    threads = 2 if cases.features.nbytes > _LARGE_BYTES else MOST_THREADS  # each holds its own training set
     fitted = in_parallel(fit, list(enumerate(splits)), "Training", threads)
     return [model for models in fitted for model in models] if method.averages_folds else fitted[-1], scores
 

@@ -16,10 +16,9 @@ from edge.nowcast.features.catalogue import (
 )
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.model.batches import batches
-from exporter.dataset.cases import Cases
 from exporter.dataset.outages import outage_masks
 from exporter.methods.compiling import GraphBuilder, compile_model
-from exporter.methods.method import Model, Target
+from exporter.methods.method import Model, Target, Task
 
 # A third of the features, which forecasts as well as all of them and fits three times as fast.
 TREE_PREDICTORS = (
@@ -97,7 +96,7 @@ class _Stacking:
 
 
 def fit_boosted(
-    cases: Cases,
+    task: Task,
     features: Sequence[str],
     training_targets: Sequence[Target],
     targets: Sequence[Target],
@@ -105,9 +104,10 @@ def fit_boosted(
     rng: np.random.Generator,
 ) -> Model:
     """Learn from the outcomes in `training_targets`, and forecast `targets`, which are among them."""
+    cases = task.cases
     outcomes = cases.outcomes_of(training_targets)
-    chance = np.isfinite(outcomes) * cases.interest[:, None] ** 1.7
-    size = np.clip(len(cases) / _TYPICAL_CASES, 1, 2)
+    chance = np.isfinite(outcomes) * (task.learnable * cases.interest**1.7)[:, None]
+    size = np.clip(task.learnable.sum() / _TYPICAL_CASES, 1, 2)
     chance = np.minimum(chance * size * _EXAMPLES / chance.sum(), 1)
     rows, columns = np.nonzero(rng.random(chance.shape) < chance)
 

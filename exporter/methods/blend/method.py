@@ -1,5 +1,6 @@
 """The default method: the starter's networks adapted to the site, and boosted trees."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from exporter.methods.blend.network_fitting import (
     network_template,
     transfer_weights,
 )
-from exporter.methods.method import Method, Model, Task
+from exporter.methods.method import Method, Model, Target, Task
 from exporter.methods.network import Network, average, ensemble_members
 
 # The rest repeat these in other terms, or serve the gate.
@@ -39,9 +40,10 @@ def network_model(network: Network) -> Model:
     return Model(network.features, network.targets, "log_odds", network.predict, network.compile)
 
 
-def _fog_days(cases: Cases) -> int:
+def _fog_days(task: Task) -> int:
     """Days with visibility under 1000 m, which measure what there is to learn better than rows do."""
-    return len(np.unique(cases.time_s[cases.columns(["visibility_m"])[:, 0] < 1000] // 86_400))
+    foggy = task.learnable & (task.cases.columns(["visibility_m"])[:, 0] < 1000)
+    return len(np.unique(task.cases.time_s[foggy] // 86_400))
 
 
 def _observed(cases: Cases, names: tuple[str, ...]) -> list[str]:
@@ -53,8 +55,8 @@ def _prepare(task: Task, features: list[str], rng: np.random.Generator) -> tuple
     cases = task.cases
     targets = cases.observed_targets
     template = network_template(cases, features, targets, rng, task.starter)
-    steps = round(_STEPS * np.clip(len(cases) / _TYPICAL_CASES, 0.3, 9) ** 0.5)
-    return template, TrainingSet(template, cases, rng), steps
+    steps = round(_STEPS * np.clip(task.learnable.sum() / _TYPICAL_CASES, 0.3, 9) ** 0.5)
+    return template, TrainingSet(template, cases, rng, task.learnable.astype(float)), steps
 
 
 def _fit_networks(task: Task, site_weight: float, rng: np.random.Generator) -> Network:
@@ -82,7 +84,7 @@ def _fit_informed_networks(task: Task, rng: np.random.Generator) -> Network:
     features = _observed(task.cases, (*PREDICTORS, *OTHERS_PREDICTORS))
     template, training_set, steps = _prepare(task, features, rng)
     # So many inputs need longer on years of cases, and soon overfit a few months.
-    steps = round(steps * np.clip(len(task.cases) / _TYPICAL_CASES * 1.5, 0.2, 6) ** 0.5)
+    steps = round(steps * np.clip(task.learnable.sum() / _TYPICAL_CASES * 1.5, 0.2, 6) ** 0.5)
     schedule = Schedule(
         steps, learning_rate=2e-3, weight_decay=0.6, dropout=0.3, outages=0.15, feature_dropout=0.35
     )
@@ -96,13 +98,16 @@ def _fit_informed_networks(task: Task, rng: np.random.Generator) -> Network:
 def _fit(task: Task) -> list[Model]:
     """Models of the site alone and, where there are others' inputs, a second set that uses them."""
     cases, rng = task.cases, np.random.default_rng(task.seed)
-    days = _fog_days(cases)
+    days = _fog_days(task)
     site_weight = min(days / _AMPLE_FOG_DAYS, 1)
     # Commoner events have cases enough for the networks alone.
     rare = [target for target in task.targets if not is_common(target[0])]
 
+    def events(targets: Sequence[Target]) -> float:
+        return float(np.nansum(cases.outcomes_of(targets)[task.learnable]))
+
     def trees(names: tuple[str, ...]) -> list[Model]:
-        if days < _FEWEST_FOG_DAYS_FOR_TREES or np.nansum(cases.outcomes_of(rare)) < _FEWEST_EVENTS_FOR_TREES:
+        if days < _FEWEST_FOG_DAYS_FOR_TREES or events(rare) < _FEWEST_EVENTS_FOR_TREES:
             return []
         features, models = _observed(cases, names), []
         # Persistence rules the first hour and little else does, which one set of trees learns poorly.
@@ -110,8 +115,8 @@ def _fit(task: Task) -> list[Model]:
             taught, wanted = (
                 [t for t in chosen if (t[1] <= _SOON_MIN) == soon] for chosen in (task.targets, rare)
             )
-            if np.nansum(cases.outcomes_of(wanted)):
-                models.append(fit_boosted(cases, features, taught, wanted, _TREE_WEIGHT * site_weight, rng))
+            if events(wanted):
+                models.append(fit_boosted(task, features, taught, wanted, _TREE_WEIGHT * site_weight, rng))
         return models
 
     alone = [network_model(_fit_networks(task, site_weight, rng)), *trees(TREE_PREDICTORS)]
@@ -133,4 +138,5 @@ BLEND = Method(
     averages_folds=True,
     nearly_calibrated=True,
     learns_ceiling=True,
+    shares_cases=True,
 )

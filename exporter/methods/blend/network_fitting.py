@@ -99,12 +99,12 @@ class TrainingSet:
         self._used = self._inputs_to_learn(set(cases.observed_features))
         weight = 1 / cases.interest
         weight /= weight @ self._chance
-        drawn = np.arange(len(cases))
-        if len(cases) > most_cases:
+        drawn = np.flatnonzero(chance)
+        if len(drawn) > most_cases:
             kept = _chance_to_keep(self._chance, most_cases)
             drawn = np.flatnonzero(rng.random(len(cases)) < kept)
-            chance = self._chance[drawn] / kept[drawn]
-            self._chance = chance / chance.sum()
+            chance = chance / np.where(kept > 0, kept, 1)
+        self._chance = chance[drawn] / chance[drawn].sum()
 
         common = np.where([is_common(event) for event, _ in template.targets], _COMMON_WEIGHT, 1)
         by_output = np.r_[common, np.full(cases.future_air[0].size, _AIR_WEIGHT)]
