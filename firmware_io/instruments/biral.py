@@ -17,7 +17,7 @@ from firmware_io.instruments.units import mor_from_extinction
 from firmware_io.readings import Reading, Values, checked_reading
 
 _TOP_M = 99_990
-_DISTANCE = r"\d{1,3}\.\d{2,3} ?KM|\d{1,5} ?M"
+_DISTANCE = r"\d{1,3}\.\d{2,3} ?KM|\d{1,6} ?M"
 _FIELDS = {
     "period": r"(?P<period>\d{3,4})",
     "mor": rf"(?P<mor>{_DISTANCE})",
@@ -29,6 +29,9 @@ _FIELDS = {
     "rate": r"(?P<rate>\d{3}\.\d{3})",
     "light": r"(?P<light>[-+]\d{5})",
     "test": r"(?P<test>[OXT][OXF][OXFB])",
+    "probe_test": r"(?P<test>[OXT][OXF][OXFBT])",  # a last T: the VPF-750's temperature and humidity probe
+    "temperature": r"(?P<temperature>[-+]\d{2,3}\.\d)(?: ?C)?",
+    "humidity": r"(?P<humidity>\d{3}) ?%",
     "light_test": r"(?P<light_test>[OXF][OXFS][OXF])",
     "type": r"(?P<type>[A-Z]{1,2}[-+]?)",
     "obstruction": r"(?P<obstruction>[A-Z]{2}|)",
@@ -42,25 +45,34 @@ def _fields(names: str) -> str:
 
 
 _LIGHT = f"(?:{_fields('ALS light light_test')})?"
+_TRANSMISSOMETER_EXTINCTION = f"(?:{_fields('n')})?"
+_ANALOGUE_INPUTS = r"(?:,? *+EXT: ?\d{4}(?:, ?\d{4}){3})?"  # of the weather station module
+_VPF_OPTIONS = _LIGHT + _ANALOGUE_INPUTS
 _LAYOUTS = [
     re.compile(f"{header}{_fields(names)}{tail}$".encode())
     for header, names, tail in (
-        ("SWS050", "n period mor code n test", _LIGHT),
-        ("SWS[12]00", "n period mor water code n instant test", f"(?:{_fields('n')})?{_LIGHT}"),
+        ("SWS050", "n period mor code n test", _TRANSMISSOMETER_EXTINCTION + _LIGHT),
+        ("SWS[12]00", "n period mor water code n instant test", _TRANSMISSOMETER_EXTINCTION + _LIGHT),
         (
             "SWS250",
             "n period mor code text text text text rate instant n n n n light test n n light_test",
             "",
         ),
-        (r"CP\d\d", "mor_or_extinction test", _LIGHT),
-        (r"VS\d\d", "mor_or_extinction test n n n n n n n n n n", _LIGHT),
-        (r"CP\d\d", "code mor_or_extinction n n test", _LIGHT),
-        (r"PW\d\d", "period n mor type obstruction n water n n n n n n n test n", _LIGHT),
-        ("CP", "n code mor n n test light light_test", ""),
+        (r"CP\d\d", "mor_or_extinction test", _VPF_OPTIONS),
+        (r"VS\d\d", "mor_or_extinction test n n n n n n n n n n", _VPF_OPTIONS),
+        (r"CP\d\d", "code mor_or_extinction n n test", _VPF_OPTIONS),
+        (r"PW\d\d", "period n mor type obstruction n water n n n n n n n test n", _VPF_OPTIONS),
+        ("CP", "n code mor n temperature probe_test light light_test", ""),
+        (
+            "VPF750",
+            "n period mor code text text text text rate instant n n temperature humidity n "
+            "light probe_test n light_test",
+            "",
+        ),
     )
 ]
 _STAMP = rb"\d\d/\d\d/\d\d,\d\d:\d\d:\d\d,"
-_OPENING = rb"(?:%s)?(?:SWS\d|CP[\d,]|VS\d|PW\d)" % _STAMP
+_OPENING = rb"(?:%s)?(?:SWS\d|CP[\d,]|VS\d|VPF7|PW\d)" % _STAMP
 _BANNER = b"Biral Sensor Startup"
 # There is no start byte, but a message is known by its first word, which lets it follow noise.
 _START = rb"(?=[:SCVPB]|\d\d/)(?:(?=:\d\d%s)|(?<!:\d\d)(?<!%s)(?=%s|%s))" % (
@@ -94,7 +106,7 @@ class Biral(Instrument):
     def __init__(self, settings: ProtocolSettings) -> None:
         super().__init__(settings)
         self.address = self.address and self.address.zfill(2)
-        self._last_decimals = 0
+        self._last_fields: dict[re.Pattern[bytes], dict[str, bytes]] = {}
 
     def address_of(self, frame: bytes) -> bytes | None:
         return frame[1:3] if frame.startswith(b":") else None
@@ -113,15 +125,12 @@ class Biral(Instrument):
             frame = frame[:-1]
         for layout in _LAYOUTS:
             if match := layout.search(frame):  # a date and time may come first
-                self._check_decimals(match["mor"])
-                return _reading(match.groupdict())
+                fields = match.groupdict()
+                last, self._last_fields[layout] = self._last_fields.get(layout), fields
+                if last:
+                    _check_widths(last, fields)
+                return _reading(fields)
         raise FrameError("the fields fit no message")
-
-    def _check_decimals(self, distance: bytes) -> None:
-        """00.142 KM with its 1 lost is a well-formed 00.42 KM."""
-        last, self._last_decimals = self._last_decimals, len(distance.partition(b".")[2].rstrip(b" KM"))
-        if (last, self._last_decimals) == (3, 2):
-            raise FrameError("the visibility has lost a digit", "cut")
 
     def _wrapped(self, text: bytes) -> bytes:
         if self.address:
@@ -144,6 +153,19 @@ class Biral(Instrument):
             line += f",ALS,{luminance:+06.0f},XOO"
         text = line.encode()
         return self._wrapped(text + _sum_byte(text) if self.settings.checksum and not self.address else text)
+
+
+def _check_widths(last: dict[str, bytes], fields: dict[str, bytes]) -> None:
+    """Widths differ between sensors, so only the frame before shows that 00.42 KM was sent as 00.142 KM."""
+    if len(fields.get("period", b"")) < len(last.get("period", b"")):
+        raise FrameError("the averaging time has lost a digit", "cut")
+    for name in ("mor", "instant"):
+        if name in fields and len(fields[name]) != len(last[name]):
+            before, now = (each[name].rstrip(b" KM").partition(b".") for each in (last, fields))
+            if (len(before[2]), len(now[2])) == (3, 2):
+                raise FrameError("the visibility has lost a digit", "cut")
+            if not before[1] and len(before[0]) < len(now[0]) == 6:
+                raise FrameError("the visibility has gained a digit")
 
 
 def _metres(field: bytes) -> float | None:
@@ -177,5 +199,12 @@ def _reading(fields: dict[str, bytes]) -> Reading:
     test = fields["test"]
     if test[1:2] == b"X":
         warnings.append("the windows are getting dirty: clean them")
+    if "temperature" in fields:  # only the VPF-750 has a probe in the free air
+        has_failed = test.endswith(b"T")
+        for name, quantity in (("temperature", "temperature_c"), ("humidity", "humidity_pct")):
+            if name in fields:
+                values[quantity] = None if has_failed else float(fields[name])
+        if has_failed:
+            warnings.append("the temperature and humidity probe has failed")
     fault = ", ".join(text for place, letters, text in _FAULTS if test[place] in letters)
     return checked_reading(values, weather, tuple(warnings), fault or None)

@@ -60,21 +60,24 @@ class Campbell(Instrument):
 
     def encode(self, values: Values) -> bytes:
         message = 5 if self.settings.message is None else self.settings.message
-        family, detail = divmod(message, 3)
+        family, detail = (3, _FULL) if message == _RVR_FORMAT else divmod(message, 3)
         mor_m = capped(values.get("mor_1min_m"), 75_000)
         fields: list[object] = [message, (self.address or b"0").decode(), 3 if mor_m is None else 0]
         fields += [60] * (detail != _BASIC) + [round(mor_m or 0), "M"]
-        fields += ([], [0, 0], [1, 0, 0, *[0] * 12])[detail]
+        if message == _RVR_FORMAT:
+            fields += [0, f"{3000 / max(mor_m or 0, 5):.2f}", 1, *[0] * 12]
+        else:
+            fields += ([], [0, 0], [1, 0, 0, *[0] * 12])[detail]
         code = present_weather.simulated_wmo_code(values)
         metar = present_weather.simulated_metar_text(values) or "NSW"
         codes: list[object] = [code, code, metar][3 - family :] if family != 1 else [code]
         if family and detail != _BASIC:
-            humidity = values.get("humidity_pct")
-            codes = [0, f"{values.get('precipitation_mm_h') or 0:.2f}", *codes]
-            codes += [
-                f"{values.get('temperature_c') or 0:.1f}",
-                _MISSING if humidity is None else round(humidity),
-            ]
+            rate, temperature = values.get("precipitation_mm_h", 0), values.get("temperature_c")
+            humidity = None if temperature is None else values.get("humidity_pct")
+            codes = [0, _MISSING if rate is None else f"{rate:.2f}", *codes]
+            codes += [f"{temperature or 0:.1f}", _MISSING if humidity is None else round(humidity)]
+        if message == _RVR_FORMAT and (luminance := values.get("luminance_cd_m2")) is not None:
+            codes += ["BLM", f"{luminance:.1f}", 0, 0, 1]
         text = " ".join(map(str, fields + codes)).encode()
         return b"\x02" + text + b" " + _crc(text) + b"\x03\r\n"
 

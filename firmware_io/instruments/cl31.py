@@ -16,7 +16,6 @@ from firmware_io.instruments.instrument import FrameError, Instrument, number, s
 from firmware_io.instruments.units import FOOT_M
 from firmware_io.readings import Reading, Values, checked_reading
 
-_HEADER = re.compile(rb"(C[LT])([0-9A-Za-z])\d{2,3}([\dS])\d?\x02")
 _DETECTION = re.compile(rb"([0-5/])([0WA]) (\d{5}|/{5}) (?:(?:\d{5}|/{5}) ){2}([0-9A-F]+)")
 _SKY = re.compile(rb" *(?:-1|99|\d) +(?:\d{3,4}|/{3,4})(?: +\d +(?:\d{3,4}|/{3,4})){3,4} *")
 
@@ -24,6 +23,7 @@ _SKY = re.compile(rb" *(?:-1|99|\d) +(?:\d{3,4}|/{3,4})(?: +\d +(?:\d{3,4}|/{3,4
 class Cl31(Instrument):
     framing = Framing(b"\x01", b"\x04", 12_000)
     prefix = b"CL"
+    header = re.compile(rb"CL(?P<id>[0-9A-Za-z])\d{3}(?P<message>[\dS])(?P<subclass>\d?)\x02")
     flag_digits = 12
     metres_flag = 0x80
     sky_messages: tuple[bytes, ...] = (b"2",)
@@ -43,17 +43,17 @@ class Cl31(Instrument):
     }
 
     def address_of(self, frame: bytes) -> bytes | None:
-        header = _HEADER.match(frame)
-        return header[2] if header else None
+        header = self.header.match(frame)
+        return header["id"] if header else None
 
     def decode(self, frame: bytes) -> Reading:
         return self._read(without_vaisala_crc(frame))
 
     def _read(self, text: bytes) -> Reading:
-        header = _HEADER.match(text)
-        if not header or header[1] != self.prefix:
+        header = self.header.match(text)
+        if not header:
             raise FrameError(f"the header is not {self.prefix.decode()} and an id")
-        if header[3] == b"S":
+        if header["message"] == b"S":
             return Reading({})  # a status message
         lines = text.splitlines()
         detection = _DETECTION.fullmatch(lines[1]) if len(lines) > 1 else None
@@ -64,8 +64,8 @@ class Cl31(Instrument):
         height = number(detection[3]) if status in b"1234" else None
         base_m = height if height is None or in_metres else round(height * FOOT_M, 1)
         oktas = ceiling_m = None
-        if header[3] in self.sky_messages:
-            if len(lines) < 3 or not _SKY.fullmatch(lines[self.sky_line]):
+        if header["message"] in self.sky_messages:
+            if len(lines) < 3 or not self._is_sky_condition(lines[self.sky_line], header):
                 raise FrameError("the line of sky condition is malformed")
             oktas, ceiling_m = _sky_condition(lines[self.sky_line].split(), 10 if in_metres else 100 * FOOT_M)
         if status == b"4":  # obscured now, which the 30-minute sky condition is slow to show
@@ -73,7 +73,7 @@ class Cl31(Instrument):
             ceiling_m = None if base_m is None else min(base_m, math.inf if ceiling_m is None else ceiling_m)
         elif status == b"/":
             oktas = ceiling_m = None
-        elif status == b"0" and header[3] not in self.sky_messages:  # no cloud is overhead
+        elif status == b"0" and header["message"] not in self.sky_messages:  # no cloud is overhead
             ceiling_m = math.inf
         causes = tuple(text for mask, text in self.flags.items() if bits & mask)
         return checked_reading(
@@ -82,6 +82,9 @@ class Cl31(Instrument):
             causes or ("hardware warning",) if alarm == b"W" else (),
             ", ".join(causes) or "hardware alarm" if alarm == b"A" else None,
         )
+
+    def _is_sky_condition(self, line: bytes, header: re.Match[bytes]) -> bool:
+        return bool(_SKY.fullmatch(line))
 
     def polls(self) -> list[bytes]:
         message = b"" if self.settings.message is None else b"%d" % self.settings.message
@@ -100,9 +103,20 @@ class Cl31(Instrument):
             f"{self.metres_flag:0{self.flag_digits}X}",
         ]
         if layers:
-            height = slashed(base_m / 10 if oktas and base_m is not None else None, 3, fill="0")
-            lines.append(f"{-1 if oktas is None else oktas:3.0f} {height}" + "  0 ///" * (layers - 1))
+            lines.append(_sky_line(oktas, base_m, values.get("ceiling_m"), layers))
         return "\r\n".join([*lines, "\x03"]).encode()
+
+
+def _sky_line(oktas: float | None, base_m: float | None, ceiling_m: float | None, layers: int) -> str:
+    if oktas is None or (oktas and base_m is None):
+        fields = [" -1 ///"]
+    elif not oktas or base_m is None:
+        fields = []
+    elif oktas >= 5 and ceiling_m is not None and base_m < ceiling_m < math.inf:
+        fields = [f"  1 {base_m / 10:03.0f}", f"{oktas:3.0f} {ceiling_m / 10:03.0f}"]
+    else:
+        fields = [f"{oktas:3.0f} {base_m / 10:03.0f}"]
+    return "".join(fields) + "  0 ///" * (layers - len(fields))
 
 
 def _sky_condition(fields: list[bytes], step_m: float) -> tuple[float | None, float | None]:

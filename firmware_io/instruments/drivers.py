@@ -40,7 +40,7 @@ DRIVERS: dict[str, Driver] = {
     "fs11": Driver("fs11.Fs11", "Vaisala FS11, FS11P or FD70", 9600, "8N1", _ONE, True, (1, 2, 4, 5, 12)),
     "mitras": Driver("mitras.Mitras", "Vaisala MITRAS", 300, "7E1", _ONE, True, (5, 6)),
     "campbell": Driver(
-        "campbell.Campbell", "Campbell CS120A or CS125", 38400, "8N1", "[0-9]", True, (*range(12),)
+        "campbell.Campbell", "Campbell CS120A or CS125", 38400, "8N1", "[0-9]", True, (*range(12), 14)
     ),
     "biral": Driver(
         "biral.Biral", "Biral SWS or VPF", 9600, "8N1", "[0-9]{1,2}", True, options=("checksum",)

@@ -89,6 +89,8 @@ class Fd12(Instrument):
             raise FrameError(f"expected message {self.settings.message}, not {message}", "unsupported")
         if message in (0, 1) and last in (2, 7) and b"." not in frame:
             raise FrameError(f"message {last} has lost fields", "cut")
+        if (last, message) == (1, 0):  # without one blank, the weather code lengthens the visibility
+            raise FrameError("message 1 has lost a field", "cut")
 
     def polls(self) -> list[bytes]:
         address, message = self.settings.address, self.settings.message
@@ -106,15 +108,16 @@ class Fd12(Instrument):
 
     def _body(self, message: int | None, values: Values, mor_1min: str, mor_10min: str) -> str:
         code = present_weather.simulated_wmo_code(values)
-        rate = values.get("precipitation_mm_h") or 0
+        rate = values.get("precipitation_mm_h", 0)
         if message is None:
             return f" {mor_1min}  {mor_10min} //// // /////"
         if message == 0:
             return f"{mor_1min} 126.87"
         if message == 1:
-            return f" {mor_1min} {code:2} {rate:5.1f}"
+            return f" {mor_1min} {code:2} {slashed(rate, 5, 1)}"
         letters = "R-" if rate else "C"
-        body = f"{mor_1min} {mor_10min}  {letters:2} {code:2} {code:2} {code:2} {rate:6.2f}   0.00    0"
+        codes = f"{code:2} {code:2} {code:2}"
+        body = f"{mor_1min} {mor_10min}  {letters:2} {codes} {slashed(rate, 6, 2)}   0.00    0"
         if message == 2:
             return body
         light = slashed(capped(values.get("luminance_cd_m2", values.get("daylight")), 99_999), 5)

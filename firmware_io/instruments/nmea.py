@@ -11,6 +11,7 @@ from firmware_io.instruments.instrument import FrameError, Instrument, checked_n
 from firmware_io.instruments.wxt import PRESSURE_UNITS, SPEED_UNITS
 from firmware_io.readings import Reading, Values
 
+_VALID_WIND = (b"A", b"00", b"60")  # a Gill sensor can be set to send its own status codes
 _RAIN_UNITS = {b"M": 1.0, b"I": 25.4}
 _AIR_NAMES = (b"", b"TEMP", b"AIRTEMP", b"TEMPAIR", b"AIR", b"ENV_OUTAIR_T", b"ENV_OUTSIDE_T")
 # By type and by the place in a WXT's numbering: wind has minimum, mean and maximum; temperatures after
@@ -47,9 +48,12 @@ class Nmea(Instrument):
         return Reading({})
 
     def _transducers(self, fields: list[bytes]) -> Reading:
-        if len(fields) % 4:
+        if len(fields) % 4 == 3:  # the last transducer has no name
+            fields = [*fields, b""]
+        whole = len(fields) // 4 * 4
+        if any(fields[whole:]):  # some devices end with a further comma
             raise FrameError("XDR fields do not come in fours")
-        groups = [fields[start : start + 4] for start in range(0, len(fields), 4)]
+        groups = [fields[start : start + 4] for start in range(0, whole, 4)]
         for kind, _, _, name in groups:
             if kind in (b"H", b"P") and name.isdigit():
                 self._first_id = int(name)
@@ -97,10 +101,10 @@ def _sentence(text: str) -> bytes:
 
 
 def _wind(fields: list[bytes]) -> Reading:
-    if len(fields) != 5:
+    if len(fields) < 5 or any(fields[5:]):
         raise FrameError("MWV has five fields")
-    direction, _, speed, unit, status = fields
-    if status != b"A":
+    direction, _, speed, unit, status = fields[:5]
+    if status not in _VALID_WIND:
         return Reading(
             {"wind_direction_deg": None, "wind_speed_ms": None}, None, ("cannot measure the wind",)
         )

@@ -13,10 +13,10 @@ from firmware_io.instruments.instrument import FrameError, Instrument
 from firmware_io.readings import Reading, Values
 
 _FIELD = re.compile(
-    rb"([A-Za-z][A-Za-z0-9]{0,7})= *+(-?\d{1,6}\.\d{1,4}|\d{5,6}|[*.]++) *+([%'A-Za-z/0-9]*+)\s*+"
+    rb"([A-Za-z][A-Za-z0-9]{0,7})= *+([-+]?\d{1,7}+(?:\.\d{1,4})?+|[*.]++) *+([%'A-Za-z/0-9]++(?!=)|)\s*+"
 )
 # A prompt, the address, date and time, and the state of the probe's heating.
-_PREFIX = re.compile(rb">? *(?:(\d{1,3}) +)?(?:[-\d]{10} +)?(?:[:\d]{8} +)?(?:[NhHSX] +[\d.]+ +)?")
+_PREFIX = re.compile(rb">? *(?:(\d{1,3}) +)?(?:[-\d]{10} +)?(?:[:\d]{8} +)?(?:[NhHSX] +(?:[\d.]+ +)?)?")
 _PRESSURE = {b"hPa": 1.0, b"mbar": 1.0, b"kPa": 10.0, b"Pa": 0.01, b"bar": 1000.0}
 _PRESSURE |= {b"inHg": units.INCH_HG_HPA, b"mmHg": units.MM_HG_HPA}
 _TEMPERATURE = {b"'C": 1.0, b"'F": 1.0}
@@ -76,4 +76,8 @@ class Ptu(Instrument):
 def _value(number: bytes, unit: bytes, factors: dict[bytes, float]) -> float | None:
     if unit not in factors:
         raise FrameError("a field has the wrong unit")
-    return None if number[:1] in b"*." else units.converted(float(number), unit, factors)
+    if number[:1] in b"*.":
+        return None
+    if b"." not in number and unit != b"Pa":
+        raise FrameError("a number has lost its decimal point")
+    return units.converted(float(number), unit, factors)

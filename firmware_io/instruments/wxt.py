@@ -14,10 +14,12 @@ from firmware_io.readings import Reading, Values
 SPEED_UNITS = {b"M": 1.0, b"K": units.KM_H_MS, b"S": units.MPH_MS, b"N": units.KNOT_MS}
 PRESSURE_UNITS = {b"H": 1.0, b"P": 0.01, b"B": 1000.0, b"M": units.MM_HG_HPA, b"I": units.INCH_HG_HPA}
 
-# The numbers' shapes are fixed, so a lost decimal point shows even without the CRC.
+# The shapes of the numbers that are used are fixed, so a lost decimal point shows even without the CRC.
+# Any other field, such as one of the WXT536's analogue inputs, need only be a name, a number and a unit.
 _FIELD = re.compile(
-    rb"D[nmx]=\d{1,3}[D#]|Pa=(?:\d{1,4}\.\d{1,4}[HPBMI#]|\d{5,6}(?:\.\d)?[P#])"
-    rb"|(?:S[nmx]|T[aph]|Ua|Ri)=-?\d{1,3}\.\d{1,3}[A-Z#]|(?!Ri)[RHV][a-z]=-?\d{1,6}(?:\.\d{1,3})?[A-Zs#]"
+    rb"D[nmx]=\d{1,3}[D#]|Pa=(?:0{0,2}\d{1,4}\.\d{1,4}[HPBMI#]|\d{5,6}(?:\.\d)?[P#])"
+    rb"|(?:S[nmx]|T[aph]|Ua|Ri)=-?\d{1,3}\.\d{1,3}[A-Z#]"
+    rb"|(?!D[nmx]|S[nmx]|T[aph]|Pa|Ua|Ri)[A-Z][a-z]=[-+]?\d{1,9}(?:\.\d{1,9})?[A-Za-z#]"
 )
 _QUANTITIES = {  # name: quantity, units, the message that carries it, how it is written
     b"Dm": ("wind_direction_deg", {b"D": 1.0}, 1, "03.0f"),

@@ -71,6 +71,60 @@ def test_ceilometer_captures(data_dir, name, expected):
     assert tally(results(sensor(path.parent.name.split("-")[0]), ceilometer_bytes(path))) == expected
 
 
+def test_the_ct25k_capture_has_cover_and_a_ceiling(data_dir):
+    found = readings(sensor("ct25k"), ceilometer_bytes(data_dir / "captures/ct25k/ct25k.dat"))
+    assert len(found) == 3
+    for values in (reading.values for reading in found):
+        assert values["cloud_oktas"] >= 5
+        assert values["ceiling_m"] == pytest.approx(values["cloud_base_m"], rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("name", "driver", "expected"),
+    [
+        ("ct25k_message6.bin", "ct25k", [{"cloud_oktas": 8, "ceiling_m": 61}]),
+        (
+            "biral_vpf750_default.txt",
+            "biral",
+            [
+                {"mor_1min_m": 9300, "weather": "DZ", "precipitation_mm_h": 0.426}
+                | {"luminance_cd_m2": 125, "temperature_c": 8.6, "humidity_pct": 86}
+            ],
+        ),
+        (
+            "biral_variants.txt",
+            "biral",
+            [
+                {"mor_1min_m": 142},
+                {"mor_1min_m": 142},
+                {"mor_1min_m": 300, "warnings": 1},
+                {"mor_1min_m": 420},
+            ],
+        ),
+        (
+            "wxt_analog.txt",
+            "wxt",
+            [
+                {},
+                {},
+                {
+                    "wind_speed_ms": 0.4,
+                    "temperature_c": 13.8,
+                    "humidity_pct": 75.2,
+                    "station_pressure_hpa": 1015.7,
+                },
+            ],
+        ),
+        ("nmea_cv7.txt", "nmea", [{"temperature_c": 26}]),
+    ],
+)
+def test_lines_from_manuals_and_other_sites(data_dir, name, driver, expected):
+    found = results(sensor(driver), load(data_dir / "cases" / name))
+    for reading, right in zip(found, expected, strict=True):
+        said = reading.values | {"weather": reading.weather, "warnings": len(reading.warnings)}
+        assert said.items() >= ({"warnings": 0} | right).items()
+
+
 def test_obscured_sky_and_alarms(data_dir):
     fog, alarms = (
         readings(sensor("cl31"), load(next((data_dir / "captures/cl31-cl51").glob(name))))

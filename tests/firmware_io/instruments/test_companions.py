@@ -45,6 +45,58 @@ def test_ceilometer_flags_in_words():
     assert (blocked.values["cloud_base_m"], blocked.fault) == (None, "the light path is blocked")
 
 
+def ct25k(header, *lines):
+    return "\r\n".join([f"\x01{header}\x02", *lines, "\x03\r\n"]).encode()
+
+
+CT25K_BASES = "20 00090 00600 ///// 00000100"
+CT25K_SKY = "  2 009  7 060  0 ///  0 ///"
+CT25K_PROFILE = [
+    "100 N 100 +20 90 200 +5 20 LF7HN1 30",
+    *[f"{gate:03}" + "0001" * 16 for gate in range(0, 256, 16)],
+]
+
+
+@pytest.mark.parametrize(
+    ("header", "lines", "expected"),
+    [
+        ("CTB2010", [], (90, None, None)),
+        ("CTB2023", CT25K_PROFILE, (90, None, None)),
+        ("CTB2060", [CT25K_SKY], (90, 7, 600)),
+        ("CTB2061", [CT25K_SKY + "  0 ///"], (90, 7, 600)),
+        ("CTB2073", [*CT25K_PROFILE, CT25K_SKY], (90, 7, 600)),
+        ("CTB1660", ["  9 004" + NO_LAYERS[7:]], (90, 8, 40)),
+        ("CTB2060", [" -1 ///" + NO_LAYERS[7:]], (90, None, None)),
+    ],
+)
+def test_ct25k_messages(header, lines, expected):
+    assert tuple(read("ct25k", ct25k(header, CT25K_BASES, *lines), address="B").values.values()) == expected
+
+
+@pytest.mark.parametrize("header", ["CT02060", "CT02061"])
+@pytest.mark.parametrize("sky", [CT25K_SKY, "  8 003" + NO_LAYERS[7:], " -1 ///" + NO_LAYERS[7:]])
+def test_lost_bytes_never_raise_a_ct25ks_ceiling(header, sky):
+    data = ct25k(header, CT25K_BASES, sky + "  0 ///" * header.endswith("1"))
+    right = read("ct25k", data).values["ceiling_m"]
+    for start in range(len(data)):
+        for end in range(start + 1, len(data)):
+            for reading in readings(sensor("ct25k"), data[:start] + data[end:]):
+                assert reading.values["ceiling_m"] in (right, None), data[:start] + data[end:]
+
+
+@pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("0R4,Tr=-4.5C,Ra=1.2M,Sl=0.004100V,Rt=982.0R,Sr=-0.100250V", {}),
+        ("0R0,Tr=9.0#,Ta=4.5C,Sr=0.000310V,Zz=7x,Ua=97.0P", {"temperature_c": 4.5, "humidity_pct": 97}),
+        ("0R0,Dm=7D,Pa=000987.5H,Id=N/mast_2", {"wind_direction_deg": 7, "station_pressure_hpa": 987.5}),
+        ("0R2,Pa=0.9875B", {"station_pressure_hpa": 987.5}),
+    ],
+)
+def test_wxt_fields_that_are_not_used_are_skipped(line, values):
+    assert read("wxt", line.encode() + b"\r\n").values == values
+
+
 def test_wxt_units_and_housing_temperatures():
     values = read(
         "wxt", b"0R0,Sm=10.0N,Ta=50.0F,Tp=70.0F,Pa=29.92I,Ri=0.10I,Rd=10s,Vh=0.0#,Id=mast\r\n"
@@ -66,7 +118,17 @@ def test_wxt_invalid_values_are_unknown():
     assert reading.warnings
 
 
-@pytest.mark.parametrize("line", [b"0R1,Dn=0m=030D,Sm=0.2M", b"0R2,Ta=199C", b"0R2,Ta=19.9", b"0R2,Ta=19.9M"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"0R1,Dn=0m=030D,Sm=0.2M",
+        b"0R2,Ta=199C",
+        b"0R2,Ta=19.9",
+        b"0R2,Ta=19.9M",
+        b"0R4,Tr=1.0CRa=0.0M",
+        b"0R3,Ri=12M",
+    ],
+)
 def test_damaged_wxt_lines(line):
     assert refusal("wxt", line + b"\r\n").reason == "garbled"
 
@@ -94,6 +156,12 @@ def test_wxt_crc():
             {"station_pressure_hpa": 1003, "temperature_c": 5, "humidity_pct": 90, "dewpoint_c": 3.5}
             | {"wind_direction_deg": 200, "wind_speed_ms": 2},
         ),
+        ("WIXDR,C,004.5,C,,", {"temperature_c": 4.5}),
+        ("WIXDR,C,4.5,C,", {"temperature_c": 4.5}),
+        ("WIXDR,H,97,P,RH,C,4.5,C", {"temperature_c": 4.5, "humidity_pct": 97}),
+        ("WIXDR,C,+004.5,C,TEMP,P,0.9875,B,PRESS,", {"temperature_c": 4.5, "station_pressure_hpa": 987.5}),
+        ("IIMWV,090,R,002.50,M,00,", {"wind_direction_deg": 90, "wind_speed_ms": 2.5}),
+        ("IIMWV,090,R,002.50,M,04", {"wind_direction_deg": None, "wind_speed_ms": None}),
         ("GPZDA,100000,02,01,2027,,", {}),
     ],
 )
@@ -134,6 +202,8 @@ def test_gill_formats_that_need_setting_up():
             "RH= 99.0 %RH T= 9.0 'C Ta= 5.0 'C Td= 4.9 'C",
             {"humidity_pct": 99, "temperature_c": 5, "dewpoint_c": 4.9},
         ),
+        ("N  RH= 60.0 %RH T= -9.0 'C x= 1.1 g/kg H2O= 1840 ppmV", {"humidity_pct": 60, "temperature_c": -9}),
+        ("A3h= 7 P= 98750 Pa", {"station_pressure_hpa": 987.5}),
         ("P= ****.* hPa", {"station_pressure_hpa": None}),
     ],
 )
@@ -154,6 +224,11 @@ def test_ptu(line, values):
 )
 def test_patterns(pattern, line, value):
     assert read("text", line.encode() + b"\r\n", pattern=pattern).values == {"solar_w_m2": value}
+
+
+@pytest.mark.parametrize("line", [b"T= 45 'C", b"P= 10132 hPa", b"RH= 9.0.1 %RH"])
+def test_damaged_ptu_lines(line):
+    assert refusal("ptu", line + b"\r\n").reason == "garbled"
 
 
 def test_a_pattern_must_fit_the_whole_line():

@@ -87,6 +87,11 @@ def test_a_long_message_that_lost_its_middle_is_not_a_short_one():
     assert len(readings(sensor("fd12"), whole, cut, cut)) == 2  # the sensor was set to message 1
 
 
+@pytest.mark.parametrize(("driver", "rate"), [("fd12", "100.8"), ("fd12", "/////"), ("pwd", "/////")])
+def test_message_1_that_lost_a_blank_is_not_message_0(driver, rate):
+    assert len(readings(sensor(driver), fd(f"00 73 61 {rate}"), fd(f"00 7361 {rate}"))) == 1
+
+
 def test_status_text():
     text = "PWD STATUS\r\n SIGNAL 4.10\r\n HARDWARE :\r\n {}\r\n WARNINGS :\r\n Offset Drifted\r\n"
     sound, failed = (read("pwd", fd(text.format(state), "PW  1")) for state in ("OK", "EEPROM ERROR"))
@@ -196,36 +201,76 @@ def test_atmosvue():
     assert (reading.weather, reading.warnings, reading.values["humidity_pct"]) == ("FG", (), 99)
 
 
-@pytest.mark.parametrize(
-    ("line", "mor_m", "weather"),
-    [
-        ("SWS050,001,060,00.25 KM,30,012.00,XOO", 250, "FG"),
-        ("02/01/27,10:00:00,SWS100,001,060,00251 M,99.999,XX,+99.9 C,00.25 KM,OOO,012.00", 251, None),
-        ("SWS200,001,600,02.000 KM,00.000,30,+04.5 C,00.252 KM,OOO,ALS,+00118,OOO", 252, "FG"),
-        (
-            "SWS250,001,0060,00.25 KM,30,/,/,FG,FG   ,000.000,00.25 KM,012.00,012.00,+033.10, +002.0 C,"
-            "+99999,XOO,0000,00.0000,OOO",
-            250,
-            "FG",
-        ),
-        ("CP01,012.00,OOO", 250, None),
-        ("CP01, 00250 M,OOO", 250, None),
-        ("VS01,012.00,XOO,100000,2.500,00.80,100,00,100,00,4000,+002.0,0000", 250, None),
-        ("CP01,71,012.00,00.0040,-005.0,OOO", 250, "-SN"),
-        ("CP,001,52,00.25 KM,00.0400,+008.0,OOO,+00070,OOO", 250, "DZ"),
-        (
-            "PW01,0060,0000,000.25 KM,RA-,FG,00.40,00.0000,+013.0 C,0000,012.00,012.00,"
-            "+026.00,  0001,000,OOO,012.00",
-            250,
-            "-RA FG",
-        ),
-        ("SWS050,001,060,00.25 KM,30,012.00,TOO", None, None),
-        ("SWS050,001,060,00.25 KM,30,012.00,OFO", None, None),
-    ],
+VPF750 = (
+    "VPF750,002,0060,00.25 KM,51,/,/,FG,-DZ  ,000.110,00.31 KM,012.00,+003.20,"
+    "-001.5 C,098 %,012,+00840,{},00.0018,OOO"
 )
+BIRAL_LINES = [
+    ("SWS050,001,060,00.25 KM,30,012.00,XOO", 250, "FG"),
+    ("02/01/27,10:00:00,SWS100,001,060,00251 M,99.999,XX,+99.9 C,00.25 KM,OOO,012.00", 251, None),
+    ("SWS200,001,600,02.000 KM,00.000,30,+04.5 C,00.252 KM,OOO,ALS,+00118,OOO", 252, "FG"),
+    (
+        "SWS250,001,0060,00.25 KM,30,/,/,FG,FG   ,000.000,00.25 KM,012.00,012.00,+033.10, +002.0 C,"
+        "+99999,XOO,0000,00.0000,OOO",
+        250,
+        "FG",
+    ),
+    ("CP01,012.00,OOO", 250, None),
+    ("CP01, 00250 M,OOO", 250, None),
+    ("VS01,012.00,XOO,100000,2.500,00.80,100,00,100,00,4000,+002.0,0000", 250, None),
+    ("CP01,71,012.00,00.0040,-005.0,OOO", 250, "-SN"),
+    ("CP,001,52,00.25 KM,00.0400,+008.0,OOO,+00070,OOO", 250, "DZ"),
+    (
+        "PW01,0060,0000,000.25 KM,RA-,FG,00.40,00.0000,+013.0 C,0000,012.00,012.00,"
+        "+026.00,  0001,000,OOO,012.00",
+        250,
+        "-RA FG",
+    ),
+    ("SWS050,001,060,00.25 KM,30,012.00,TOO", None, None),
+    ("SWS050,001,060,00.25 KM,30,012.00,OFO", None, None),
+    ("SWS050,001,060,000251 M,30,011.95,XOO", 251, "FG"),
+    ("SWS100,001,600,000900 M,99.999,30,+99.9 C,000251 M,XOO,011.95,ALS,+00040,XOO", 251, "FG"),
+    ("CP01,012.00,OOO, EXT:0100,0200,0300,0000", 250, None),
+    ("CP01,30,012.00,00.0000,+003.0,OOO,ALS,+00040,OOO", 250, "FG"),
+    (
+        "VS01,00.250 KM,XOO,100000,2.500,00.80,100,00,100,00,4000,+002.0,0000, EXT:0100,0200,0300,0000",
+        250,
+        None,
+    ),
+    (VPF750.format("XOO"), 250, "-DZ"),
+    ("02/01/27,10:00:00," + VPF750.format("OOT"), 250, "-DZ"),
+    (VPF750.format("OOX"), None, None),
+    (VPF750.format("OOB"), None, None),
+]
+
+
+@pytest.mark.parametrize(("line", "mor_m", "weather"), BIRAL_LINES)
 def test_biral_messages(line, mor_m, weather):
     reading = read("biral", line.encode() + b"\r\n")
     assert (reading.values["mor_1min_m"], reading.weather) == (mor_m, weather)
+
+
+def test_the_vpf750s_probe_can_fail_alone():
+    sound, failed = (read("biral", VPF750.format(test).encode() + b"\r\n") for test in ("OOO", "OOT"))
+    optical = {"mor_1min_m": 250, "precipitation_mm_h": 0.11, "luminance_cd_m2": 840}
+    assert (sound.values, sound.warnings) == (optical | {"temperature_c": -1.5, "humidity_pct": 98}, ())
+    assert failed.values == optical | {"temperature_c": None, "humidity_pct": None}
+    assert "probe" in failed.warnings[0]
+    assert refusal("biral", b"SWS050,001,060,00.25 KM,30,012.00,OOT\r\n").reason == "garbled"
+
+
+@pytest.mark.parametrize(("line", "mor_m"), [row[:2] for row in BIRAL_LINES if row[1]])
+def test_damage_never_raises_a_birals_visibility(line, mor_m):
+    data = line.encode() + b"\r\n"
+    lost = [data[:start] + data[end:] for end in range(len(data)) for start in range(max(end - 30, 0), end)]
+    for damaged in lost:
+        found = readings(sensor("biral"), data, damaged)
+        assert max(reading.values["mor_1min_m"] or 0 for reading in found) == mor_m, damaged
+
+
+def test_a_doubled_digit_is_not_a_six_digit_visibility():
+    whole, longer = (b"SWS050,001,060,%s M,30,011.95,XOO\r\n" % digits for digits in (b"00251", b"002551"))
+    assert len(readings(sensor("biral"), whole, longer)) == 1
 
 
 def test_biral_lost_digits():
