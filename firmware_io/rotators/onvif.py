@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 from firmware_io.http.client import HttpClient, target_of
 from firmware_io.http.login import Login
 from firmware_io.rotators.head import Head, Position, number
-from firmware_io.rotators.settings import RotatorSettings
+from firmware_io.rotators.settings import RotatorSettings, holds_position
 from firmware_io.rotators.soap import DEVICE, MEDIA, PTZ, Soap
 
 _GENERIC_SPACE = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/PositionGenericSpace"
@@ -45,6 +45,10 @@ class OnvifCamera:
             return self.call(service, operation, content)  # one of the two clocks has moved
         self._services = services
         return answer
+
+    def manufacturer(self) -> str:
+        answer = self._soap.call(self._device_target, DEVICE, "GetDeviceInformation")
+        return answer.findtext("{*}Manufacturer", "")
 
     def snapshot(self, timeout_s: float, max_bytes: int) -> bytes:
         url = self.call(MEDIA, "GetSnapshotUri").findtext(".//{*}Uri", "").strip()
@@ -95,6 +99,13 @@ class OnvifHead(Head):
         if token is None:
             known = ", ".join(f"{token} ({name})" for name, token in list(tokens.items())[:10]) or "none"
             raise OSError(f"the camera has no preset {preset}: it has {known}")
+        # Hikvision lists its functions among the stored positions, under the numbers that ISAPI uses.
+        may_be_function = token.isdecimal() and len(token) < 4 and not holds_position("isapi", int(token))
+        # Its cameras are also sold under other names, which keep the list.
+        if may_be_function and (
+            tokens.get("Remote reboot") == "94" or "hikvision" in self._camera.manufacturer().lower()
+        ):
+            raise OSError(f"preset {preset} is a function of this camera: store the view as 1 to 32")
         self._camera.call(PTZ, "GotoPreset", f"<PresetToken>{escape(token)}</PresetToken>")
 
     def go_to(self, position: Position) -> None:

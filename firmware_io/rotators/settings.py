@@ -9,9 +9,14 @@ from firmware_io.serial.settings import check_port
 
 Seconds = Annotated[float, Meta(ge=0, le=120)]
 
-# On a Pelco receiver these turn the head by 180° and to its zero: they are not stored positions.
-PELCO_FUNCTION_PRESETS = (33, 34)
+# The presets that hold positions. The others turn the head over, start tours, open menus or restart it.
+# Pelco-D has 33 and 34 itself, and the makers of its heads put their own functions between 80 and 99.
+_POSITION_PRESETS = {"pelco-d": ((1, 32), (35, 79), (100, 255)), "isapi": ((1, 32), (47, 89))}
 _ZOOM_RANGES = {"pelco-d": (0, 65535), "onvif": (0, 1), "vapix": (1, 9999), "isapi": (1, 100)}
+
+
+def holds_position(protocol: str, preset: int) -> bool:
+    return any(first <= preset <= last for first, last in _POSITION_PRESETS[protocol])
 
 
 class Aim(Struct, frozen=True, kw_only=True):
@@ -64,9 +69,13 @@ class RotatorSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     def _check_preset(self, aim: Aim) -> None:
         if (aim.pan_deg, aim.tilt_deg, aim.zoom) != (None, None, None):
             raise DeviceError("a preset holds its own pan_deg, tilt_deg and zoom: give one or the other")
-        if self.protocol in ("pelco-d", "isapi") and not (isinstance(aim.preset, int) and aim.preset >= 1):
+        if self.protocol not in _POSITION_PRESETS:
+            return
+        if not (isinstance(aim.preset, int) and aim.preset >= 1):
             raise DeviceError(f"presets are numbers from 1, without quotes, in {self.protocol}")
-        if self.protocol == "pelco-d" and (
-            aim.preset in PELCO_FUNCTION_PRESETS or int(aim.preset or 0) > 255
-        ):
-            raise DeviceError("Pelco-D presets end at 255, and 33 and 34 are functions: use another number")
+        if not holds_position(self.protocol, aim.preset):
+            ranges = " or ".join(f"{first} to {last}" for first, last in _POSITION_PRESETS[self.protocol])
+            raise DeviceError(
+                f"preset {aim.preset} cannot be a view: in {self.protocol}, store the view as {ranges}, "
+                "because other numbers are functions, such as a tour or a restart"
+            )

@@ -5,6 +5,7 @@ import calendar
 import hashlib
 import os
 import time
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
@@ -26,20 +27,21 @@ def password_digest(nonce: bytes, created: str, password: str) -> str:
 class Soap:
     def __init__(self, http: HttpClient) -> None:
         self._http = http
-        self._clock_offset_s = 0.0
+        self._clock_offset_s: float | None = None
 
     def read_clock(self, target: str) -> None:
-        """A camera rejects tokens that are a few seconds off its clock, which it tells to anyone."""
+        """A camera rejects tokens that are a few seconds off its clock, which it should tell to anyone."""
+        self._clock_offset_s = None
         try:
             answer = self.call(target, DEVICE, "GetSystemDateAndTime", signed=False)
-        except PermissionError:
-            answer = self.call(target, DEVICE, "GetSystemDateAndTime")
+        except TimeoutError:
+            raise
+        except OSError:  # our own clock may do; if the camera is at fault, the next call says so
+            return
         fields = "Year", "Month", "Day", "Hour", "Minute", "Second"
-        try:
+        with suppress(ValueError, OverflowError):  # telling UTC is optional
             utc = tuple(int(answer.findtext(f".//{{*}}UTCDateTime//{{*}}{field}", "")) for field in fields)
             self._clock_offset_s = calendar.timegm(utc) + 0.5 - time.time()
-        except (ValueError, OverflowError):  # telling UTC is optional
-            self._clock_offset_s = 0
 
     def call(
         self, target: str, service: str, operation: str, content: str = "", signed: bool = True
@@ -67,6 +69,8 @@ class Soap:
 
     def _refusal(self) -> str:
         refusal = f"{self._http.name} refused the ONVIF login: check the username and password"
+        if self._clock_offset_s is None:
+            return f"{refusal}, and set its clock, because it does not tell the time"
         if abs(self._clock_offset_s) < _NOTABLE_OFFSET_S:
             return refusal
         side = "ahead" if self._clock_offset_s > 0 else "behind"
@@ -74,7 +78,7 @@ class Soap:
 
     def _security(self) -> str:
         nonce = os.urandom(16)
-        created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + self._clock_offset_s))
+        created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + (self._clock_offset_s or 0)))
         return (
             f'<s:Header><Security s:mustUnderstand="1" xmlns="{_WSS}-wssecurity-secext-1.0.xsd">'
             f"<UsernameToken><Username>{escape(self._http.login.username or '')}</Username>"

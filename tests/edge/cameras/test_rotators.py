@@ -5,12 +5,14 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import ValidationError
 
 from edge.cameras.equipment import Equipment
 from firmware_io.rotators import isapi, pelco, vapix
 from firmware_io.rotators.soap import password_digest
 from tests.support.camera_sites import settings_of
 from tests.support.simulators.mount import pan_shown
+from tests.support.simulators.onvif import fault
 from tests.support.simulators.pelco import PelcoReceiver
 from tests.support.simulators.server import PASSWORD
 
@@ -163,6 +165,49 @@ def test_a_refused_onvif_login_names_the_clock_offset(rig, camera, tmp_path):
     (tmp_path / "password").write_text("wrong")
     with pytest.raises(PermissionError, match=r"refused the ONVIF login.*about 7200 s behind"):
         rig("onvif", {"preset": 2})()
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [fault("ActionNotSupported", "Not implemented"), fault("NotAuthorized", "No"), (500, ""), (200, "<a/>")],
+    ids=["fault", "not authorised", "HTTP error", "other XML"],
+)
+def test_an_onvif_camera_that_does_not_tell_its_time(rig, camera, failure):
+    camera.onvif.clock_failure = failure
+    look = rig("onvif", {"preset": 2})
+    assert look() == 90
+    camera.onvif.clock_offset_s = 3600
+    with pytest.raises(PermissionError, match="set its clock"):
+        look()
+
+
+@pytest.mark.parametrize(
+    ("protocol", "functions", "positions"),
+    [
+        ("isapi", [33, 39, 45, 46, 90, 94, 105, 130, 200], [1, 32, 47, 89]),
+        ("pelco-d", [33, 34, 80, 95, 99], [32, 35, 79, 100, 255]),
+    ],
+)
+def test_a_preset_that_is_a_function_is_no_view(rig, protocol, functions, positions):
+    for preset in functions:
+        with pytest.raises(ValidationError, match=f"preset {preset} cannot be a view.* 1 to 32"):
+            rig(protocol, {"preset": preset})
+    for preset in positions:
+        rig(protocol, {"preset": preset})
+
+
+@pytest.mark.parametrize(
+    ("manufacturer", "name", "preset"),
+    [("HIKVISION", "Restart", 94), ("HIKVISION", "Restart", "Restart"), ("Other", "Remote reboot", 94)],
+)
+def test_hikvisions_functions_are_not_called_through_onvif(rig, camera, mount, manufacturer, name, preset):
+    mount.presets = mount.presets | {94: mount.presets[2]}
+    assert rig("onvif", {"preset": 94})() == 90  # on another make it is a position
+    camera.onvif.manufacturer, camera.onvif.preset_names = manufacturer, {94: name}
+    camera.requests.clear()
+    with pytest.raises(OSError, match="is a function"):
+        rig("onvif", {"preset": preset})()
+    assert "GotoPreset" not in "".join(camera.requests)
 
 
 def test_the_password_digest_of_the_onvif_programmers_guide():

@@ -24,6 +24,9 @@ class OnvifServices:
     def __init__(self, mount):
         self.mount = mount
         self.clock_offset_s = 0
+        self.clock_failure = None  # the status and body that GetSystemDateAndTime gets instead
+        self.manufacturer = "Example"
+        self.preset_names = {2: "east &amp; apron"}
         self._nonces = set()
 
     def answer(self, path, body):
@@ -31,13 +34,15 @@ class OnvifServices:
         call = envelope.find("env:Body", NAMES)[0]
         prefix = SERVICES[path]
         operation = call.tag.removeprefix(f"{{{NAMES[prefix]}}}")
+        if operation == "GetSystemDateAndTime" and self.clock_failure:
+            return self.clock_failure
         if operation != "GetSystemDateAndTime" and not self._authorised(envelope):
-            return _fault("NotAuthorized", "Sender not authorized")
+            return fault("NotAuthorized", "Sender not authorized")
         if prefix != "tds" and operation != "GetProfiles":
             assert call.findtext(f"{prefix}:ProfileToken", namespaces=NAMES) == "main&ptz"
         content = getattr(self, operation)(call)
         if content is None:
-            return _fault("InvalidPosition", "The requested position is out of bounds")
+            return fault("InvalidPosition", "The requested position is out of bounds")
         return 200, _envelope(f"<{prefix}:{operation}Response>{content}</{prefix}:{operation}Response>")
 
     def _now(self):
@@ -69,6 +74,9 @@ class OnvifServices:
             f"{stamp(self._now() + timedelta(hours=8))}</tt:LocalDateTime></tds:SystemDateAndTime>"
         )
 
+    def GetDeviceInformation(self, _):
+        return f"<tds:Manufacturer>{self.manufacturer}</tds:Manufacturer>"
+
     def GetCapabilities(self, _):
         offers = (
             f"<tt:{name}><tt:XAddr>{BEHIND_NAT}/onvif/{name}</tt:XAddr></tt:{name}>"
@@ -89,7 +97,7 @@ class OnvifServices:
         return f"<trt:MediaUri><tt:Uri>{BEHIND_NAT}/snapshot?a=1&amp;b=2</tt:Uri></trt:MediaUri>"
 
     def GetPresets(self, _):
-        names = {2: "east &amp; apron"}
+        names = self.preset_names
         return "".join(
             f'<tptz:Preset token="{number}"><tt:Name>{names.get(number, number)}</tt:Name></tptz:Preset>'
             for number in self.mount.presets
@@ -123,7 +131,7 @@ def _envelope(body):
     return f'<?xml version="1.0"?><env:Envelope {spaces}><env:Body>{body}</env:Body></env:Envelope>'
 
 
-def _fault(code, reason):
+def fault(code, reason):
     return 400, _envelope(
         f"<env:Fault><env:Code><env:Value>env:Sender</env:Value><env:Subcode><env:Value>ter:{code}</env:Value>"
         f"</env:Subcode></env:Code><env:Reason><env:Text>{reason}</env:Text></env:Reason></env:Fault>"
