@@ -14,6 +14,7 @@ from edge.cameras.logins import read_login
 from edge.config.camera import CameraSettings, aim_of
 from edge.errors import UserError
 from firmware_io.http.client import HttpClient, target_of
+from firmware_io.http.rtsp_login import may_send_login
 from firmware_io.rotators.head import Head
 from firmware_io.rotators.isapi import IsapiHead
 from firmware_io.rotators.onvif import OnvifCamera, OnvifHead
@@ -98,8 +99,12 @@ class Equipment:
         scheme, _, rest = url.partition("://")
         if scheme.lower() == "rtsp":
             name = source.split("/")[2]
-            url = f"rtsp://{username}:{password}@{rest}" if username else f"rtsp://{rest}"
-            return Video(partial(open_rtsp, url, name, timeout_s), name, warmup_s).capture
+
+            def address() -> str:  # asked anew for each frame, because the camera may have been reset
+                wanted = may_send_login(f"rtsp://{rest}", login, timeout_s)
+                return f"rtsp://{username}:{password}@{rest}" if wanted else f"rtsp://{rest}"
+
+            return Video(lambda: open_rtsp(address(), name, timeout_s), name, warmup_s).capture
         if scheme.lower() == "onvif":
             return Snapshot(OnvifCamera(f"http://{rest}", login).snapshot, timeout_s).capture
         return Snapshot(partial(HttpClient(url, login).get, target_of(url)), timeout_s).capture

@@ -19,7 +19,7 @@ _PASSWORD_IN_QUERY = re.compile(r"(?:^|[/?&;_])(?:pass(?:word|wd)?|(?:login)?pas
 class LoginSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     username: Annotated[str, Meta(pattern=r"^[ -9;-~]+\Z")] | None = None
     password_file: Path | None = None
-    allow_basic_login: bool = False  # it sends the password in the clear over http://
+    allow_basic_login: bool = False  # it sends the password in the clear over http:// and rtsp://
     certificate_file: Path | None = None  # the camera's own, for https://
 
 

@@ -1,1 +1,1 @@
-"""HTTP to a network camera, with its login."""
+"""HTTP to a network camera, and the login that HTTP and RTSP share."""

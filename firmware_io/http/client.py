@@ -10,7 +10,14 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from firmware_io.http.login import Challenge, Login, authorization, parse_challenges, strongest
+from firmware_io.http.login import (
+    Challenge,
+    Login,
+    authorization,
+    basic_login_refusal,
+    parse_challenges,
+    strongest,
+)
 
 COMMAND_TIMEOUT_S = 5
 MAX_REPLY_BYTES = 2**20
@@ -87,10 +94,7 @@ class HttpClient:
             raise PermissionError(f"{self.name} wants a login: set username in [camera.login]")
         challenge = strongest(parse_challenges(demand))
         if challenge and challenge[""] == "basic" and not (self._tls or self.login.allow_basic):
-            raise PermissionError(
-                f"{self.name} wants the password in the clear: turn on digest login there, "
-                "or set allow_basic_login = true in [camera.login]"
-            )
+            raise basic_login_refusal(self.name)
         return challenge
 
     def _exchange(

@@ -20,6 +20,13 @@ class Login:
     certificate_file: Path | None = None
 
 
+def basic_login_refusal(name: str) -> PermissionError:
+    return PermissionError(
+        f"{name} wants the password in the clear: turn on digest login there, "
+        "or set allow_basic_login = true in [camera.login]"
+    )
+
+
 def parse_challenges(header: str) -> list[Challenge]:
     challenges: list[Challenge] = []
     for match in _WORD_OR_PARAMETER.finditer(header):

@@ -166,6 +166,45 @@ def test_rtsp_skips_cached_frames_and_keeps_none_between_captures(login):
         assert shows(capture(), 270)
 
 
+@pytest.mark.parametrize("open_methods", [(), ("OPTIONS",), ("OPTIONS", "DESCRIBE")])
+@pytest.mark.parametrize("demands", [["Basic"], ["Basic, Digest"]])
+def test_rtsp_sends_no_password_in_the_clear_by_default(login, demands, open_methods):
+    with RtspCamera(Mount()) as camera:
+        camera.demands, camera.open_methods = demands, open_methods
+        with pytest.raises(PermissionError, match="allow_basic_login"):
+            capturing(camera.url, login=login)()
+    assert not camera.authorizations
+
+
+@pytest.mark.parametrize(
+    ("demands", "allowed", "schemes"),
+    [
+        (["Basic"], True, {"Basic"}),
+        (["Basic", "Digest"], False, {"Digest"}),
+        (["Digest", "Basic"], False, {"Digest"}),
+        ([], False, set()),
+    ],
+)
+def test_the_login_that_rtsp_uses(login, demands, allowed, schemes):
+    with RtspCamera(Mount(90)) as camera:
+        camera.demands, camera.cached = demands, [Mount(90).picture()] * 40
+        assert shows(
+            capturing(camera.url, login=login | {"allow_basic_login": allowed}, stream_warmup_s=0)(), 90
+        )
+    assert {header.split()[0] for header in camera.authorizations} == schemes
+
+
+def test_an_rtsp_camera_that_is_reset_to_basic_login_gets_no_password(login):
+    with RtspCamera(Mount()) as camera:
+        camera.cached = [Mount().picture()] * 40
+        capture = capturing(camera.url, login=login, stream_warmup_s=0)
+        capture()
+        camera.demands = ["Basic"]
+        with pytest.raises(PermissionError, match="in the clear"):
+            capture()
+    assert "Basic" not in "".join(camera.authorizations)
+
+
 @pytest.mark.slow
 def test_h265_gives_no_grey_frame_before_its_key_frame(login):
     # Made with x265: one key frame and 79 others, all at level 200.

@@ -6,7 +6,7 @@ import itertools
 import socketserver
 import struct
 
-from tests.support.simulators.server import Loopback
+from tests.support.simulators.server import PASSWORD, USERNAME, Loopback
 
 FRAME_S = 0.05
 SESSION = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=camera\r\nt=0 0\r\n"
@@ -19,11 +19,27 @@ class RtspCamera(Loopback):
     frames_until_hang = None
     payload_type = 26
     attributes = ""
+    demands = ("Digest",)  # one header each
+    open_methods = ()
 
     def __init__(self, mount):
         super().__init__(_Handler)
         self.url = f"rtsp://{self.host}/live"
         self.picture = mount.picture
+        self.authorizations = []
+
+    def lets_in(self, header, method):
+        self.authorizations += [header] if header else []
+        basic = "Basic " + base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
+        is_basic = header == basic and "Basic" in "".join(self.demands)
+        return not self.demands or method in self.open_methods or is_basic or self.admits(header, method)
+
+    def demand(self):
+        return "\r\n".join(
+            "WWW-Authenticate: "
+            + text.replace("Basic", 'Basic realm="cam"').replace("Digest", self.challenge)
+            for text in self.demands
+        )
 
     def payloads(self, count):
         return list(_pieces(self.cached[count] if count < len(self.cached) else self.picture()))
@@ -53,8 +69,8 @@ class _Handler(socketserver.StreamRequestHandler):
             method = line.split()[0].decode()
             headers = http.client.parse_headers(self.rfile)
             status, extra, body = "200 OK", "Session: 1", ""
-            if not self.server.admits(headers["Authorization"], method):
-                status, extra = "401 Unauthorized", f"WWW-Authenticate: {self.server.challenge}"
+            if not self.server.lets_in(headers["Authorization"], method):
+                status, extra = "401 Unauthorized", self.server.demand()
             elif method == "OPTIONS":
                 extra = "Public: OPTIONS, DESCRIBE, SETUP, PLAY, TEARDOWN"
             elif method == "DESCRIBE":
