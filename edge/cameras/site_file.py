@@ -10,6 +10,7 @@ from typing import Any
 
 import tomlkit
 import tomlkit.exceptions
+import tomlkit.items
 
 from camera.editor.edits import Edit
 from camera.settings import COMPASS_POINTS, Point, View
@@ -116,10 +117,7 @@ class SiteFile:
         with self._sections[place].keys() as keys:
             if "landmark" not in keys:
                 return
-            array = keys.item("landmark")
-            *comments, last = _comments_by_table(array.as_string())
-            last += array.trivia.comment and array.trivia.comment + "\n"
-            del keys["landmark"]
+            *comments, last = _comments_by_table(_take(keys, "landmark"))
         sections = [_Section("\n" + above, _LANDMARK, "") for above in comments]
         for section, landmark in zip(sections, self.views[view_index].landmark, strict=True):
             _write_landmark(section, Edit(landmark))
@@ -155,7 +153,7 @@ def _usual_reference(direction: object) -> str:
 
 def _read(path: Path) -> tuple[bytes, list[_Section]]:
     original = path.read_bytes()
-    text = original.decode("utf-8-sig").replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", original.decode("utf-8-sig"))
     return original, _split(text if text.endswith("\n") else text + "\n")
 
 
@@ -191,14 +189,20 @@ def _comments_by_table(array: str) -> list[str]:
     return comments
 
 
+def _take(keys: tomlkit.TOMLDocument, key: str) -> str:
+    """Removes the key, and returns its value as it was written, with the comment beside it."""
+    item = keys.item(key)
+    assert isinstance(item, tomlkit.items.Item)
+    del keys[key]
+    return f"{item.as_string()}\n{item.trivia.comment}"
+
+
 def _set(keys: tomlkit.TOMLDocument, key: str, value: object) -> None:
     """None removes the key. The comments in and beside the old value stay."""
     old = keys.get(key)
     if value is None:
         if key in keys:
-            item = keys.item(key)
-            del keys[key]
-            for token in _TOKEN.findall(item.as_string() + item.trivia.comment):
+            for token in _TOKEN.findall(_take(keys, key)):
                 if token.startswith("#"):
                     keys.add(tomlkit.comment(token[1:].strip()))
     elif isinstance(old, list) and isinstance(value, list):

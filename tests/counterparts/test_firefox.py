@@ -82,7 +82,25 @@ class Firefox:
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
+def speaker(tmp_path_factory):
+    """The socket of a sound server that plays to nothing, if there is one. Firefox is mute without it."""
+    home = tmp_path_factory.mktemp("sound")
+    path = home / "socket"
+    if shutil.which("pulseaudio") is None:
+        yield path
+        return
+    modules = "module-null-sink", f"module-native-protocol-unix socket={path} auth-anonymous=1"
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
+    with subprocess.Popen(command, env={"HOME": home, "PATH": os.environ["PATH"]}) as process:
+        try:
+            wait_until(path.exists, "the sound server")
+            yield path
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory, speaker):
     executable = shutil.which("firefox-esr") or shutil.which("firefox")
     if executable is None:
         pytest.skip("needs firefox-esr on the PATH")
@@ -96,6 +114,7 @@ def client(tmp_path_factory):
         "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1",
         "MOZ_CRASHREPORTER_DISABLE": "1",
         "HOME": str(profile),
+        "PULSE_SERVER": f"unix:{speaker}",
     }
     with subprocess.Popen(command, env=os.environ | environment) as process:
         try:
@@ -135,7 +154,6 @@ def test_a_survey_in_the_editor(firefox, tmp_path):
 
         firefox.open(editor.url)
         firefox.expect("#status", "restored")
-        (tmp_path / "editor.png").write_bytes(firefox.client.screenshot(format="binary"))
         firefox.click("#references :nth-child(2)")
         firefox.expect("image[href$='/1']")
         firefox.control("s")
@@ -164,6 +182,22 @@ def test_the_display_follows_the_weather_and_notices_silence(firefox, tower, tmp
     firefox.expect("#mor", "150")
 
 
+def test_a_warning_sounds_once_the_page_has_been_touched(firefox, speaker, tower, tmp_path):  # noqa: F811
+    if not speaker.exists():
+        pytest.skip("needs pulseaudio on the PATH")
+    tower.publish(at_level(said(tmp_path, 20_000), "warning"))
+    firefox.open(tower.url)
+    firefox.expect("#state h2", "WARNING")
+    firefox.run("""const start = OscillatorNode.prototype.start;
+        OscillatorNode.prototype.start = function (when) {
+            this.addEventListener("ended", () => { window.played = true; });
+            start.call(this, when);
+        };""")
+    firefox.click("#sound")
+    wait_until(lambda: firefox.run("return window.played"), "a tone to end", 60)
+    assert not firefox.shows("#sound")
+
+
 def test_the_display_fits_monitors_in_fog(firefox, tower, tmp_path):  # noqa: F811
     views = [direction("N", 0, 100, "between", 200, MARKUP), direction("S", 180, 3000)]
     tower.publish(with_taf(said(tmp_path, 150, directions=views)))
@@ -173,7 +207,6 @@ def test_the_display_fits_monitors_in_fog(firefox, tower, tmp_path):  # noqa: F8
         firefox.resize(width, height)
         for part in ("#mor", "#chart svg", "#compass svg", "#chance-table", "#advisory"):
             firefox.expect(part)
-        (tmp_path / f"{width}.png").write_bytes(firefox.client.screenshot(format="binary"))
         size = "const page = document.documentElement; return [page.scrollWidth, page.scrollHeight]"
         assert firefox.run(size) == [width, height]
     firefox.click("#open-forecasts")

@@ -86,7 +86,7 @@ def test_inline_landmarks_become_tables(path):
     assert path.read_text().endswith("# The end.\n")
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_comments_in_inline_landmarks_stay_with_their_landmarks(path, newline):
     inline = """# Above.
 landmark = [  # Opening.
