@@ -89,6 +89,45 @@ def _drops(pixels: Floats, random: np.random.Generator) -> Floats:
     return seen
 
 
+def clouds(pixels: Floats, random: np.random.Generator, cells: int) -> Floats:
+    """Smooth noise from -1 to 1."""
+    coarse = random.uniform(-1, 1, (cells, cells)).astype(np.float32)
+    return cv2.resize(coarse, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _leaf(pixels: Floats, random: np.random.Generator) -> Floats:
+    along, across = grid(pixels, random.uniform(0, 180), random.uniform(-0.4, 0.4, 2))
+    inward = 0.5 * (1 - (along / 0.9) ** 2) - np.abs(across)
+    shade = random.uniform(30, 120) * (1 + 0.2 * clouds(pixels, random, 6))
+    return laid_over(pixels, inward / 0.04, shade[..., None] * np.float32((0.5, 1, 0.8)))
+
+
+def _snow(pixels: Floats, random: np.random.Generator) -> Floats:
+    inward = grid(pixels)[1] + random.uniform(0, 0.4) + 0.2 * clouds(pixels, random, 5)
+    shade = pixels.mean() * random.uniform(0.9, 1.5) * (1 + 0.06 * clouds(pixels, random, 8))
+    return laid_over(pixels, inward / 0.08, shade[..., None])
+
+
+def _smear(pixels: Floats, random: np.random.Generator) -> Floats:
+    across = grid(pixels, random.uniform(0, 180), random.uniform(-0.3, 0.3, 2))[1]
+    return laid_over(pixels, (random.uniform(0.2, 0.4) - np.abs(across)) / 0.1, blurred(pixels, 0.02) + 10)
+
+
+def _frost(pixels: Floats, random: np.random.Generator) -> Floats:
+    inward = np.hypot(*grid(pixels, 0, random.uniform(-0.5, 0.5, 2))) - random.uniform(0.4, 0.7)
+    ice = 0.5 * blurred(pixels, 0.04) + 0.6 * pixels.mean() + 4 * clouds(pixels, random, 60)[..., None]
+    return laid_over(pixels, (inward + 0.1 * clouds(pixels, random, 12)) / 0.1, ice)
+
+
+def _refracting_drops(pixels: Floats, random: np.random.Generator) -> Floats:
+    """Each shows the scene upside down and out of focus."""
+    inverted = blurred(pixels, 0.025)[::-1, ::-1]
+    for _ in range(4):
+        inward = random.uniform(0.15, 0.3) - np.hypot(*grid(pixels, 0, random.uniform(-0.7, 0.7, 2)))
+        pixels = laid_over(pixels, inward / 0.03, inverted)
+    return pixels
+
+
 HARMLESS: dict[str, Change] = {
     "shifted by 3 %": _moved(share=0.03),
     "turned by 1°": _moved(angle_deg=1),
@@ -115,4 +154,12 @@ FAULTS: dict[str, Change] = {
     "half covered in grey": _half_covered(90, 200),
     "large drops": _drops,
 }
-SHAPED_COVERS: dict[str, Change] = {"a slanting cover": _slanting_cover, "a blot": _blot}
+SHAPED_COVERS: dict[str, Change] = {
+    "a slanting cover": _slanting_cover,
+    "a blot": _blot,
+    "a leaf": _leaf,
+    "heaped snow": _snow,
+    "a smear": _smear,
+    "frost from the rim": _frost,
+    "refracting drops": _refracting_drops,
+}

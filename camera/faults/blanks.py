@@ -146,18 +146,19 @@ class Blank:
 
 def blank_fault(blank: Blank, limits_m: tuple[float, float], dark: bool) -> str | None:
     seen_m, hidden_m = limits_m
-    fault = _shape_fault(blank, hidden_m, dark)
+    fault = _shape_fault(blank, seen_m, hidden_m, dark)
     if hidden_m < math.inf:
         fault = fault or _brightness_fault(blank, hidden_m, dark)
         fault = fault or (None if dark else _surroundings_fault(blank, seen_m, hidden_m))
     return fault
 
 
-def _shape_fault(blank: Blank, hidden_m: float, dark: bool) -> str | None:
+def _shape_fault(blank: Blank, seen_m: float, hidden_m: float, dark: bool) -> str | None:
     may_be_bank = not dark and blank.brightness > _FOG_BRIGHTNESS and hidden_m > _BANK_M
     if blank.steep_border(_BANK_SLOPE if may_be_bank else 0) > 0.13:
         return "blocked: the landmarks are lost in a blank with a border that fog does not have"
-    if blank.foot() > 0.6 and (blank.is_bordered or (blank.share() < 0.55 and blank.is_even)):
+    # Fog that hides the nearest ground hides the sky too.
+    if blank.foot() > 0.5 and (blank.is_bordered or (blank.share() < 0.55 and (not seen_m or blank.is_even))):
         return "blocked: something covers the lower part of the picture"
     if not dark and blank.brightness < min(0.3, blank.clear_brightness / 2) and blank.share() > 0.15:
         return "blocked: something dark covers part of the picture"
@@ -168,13 +169,14 @@ def _brightness_fault(blank: Blank, hidden_m: float, dark: bool) -> str | None:
     """Fog makes a box paler beside the ground that is still seen."""
     dim = dark or blank.brightness <= _FOG_BRIGHTNESS
     little_paler = blank.brightness < blank.clear_brightness + 0.35
-    even = not dark and hidden_m <= _NEAR_M and little_paler and blank.is_even
+    even = hidden_m <= _NEAR_M and little_paler and blank.is_even
     if not (dim or even) or blank.intact() < 0.02:
         return None
     now, clear = blank.against_intact()
+    sky_darkened = blank.clear_brightness > 0.9 and blank.brightness < 0.55
     if (
-        (even and now < 1.05 * clear)
-        or (not dark and blank.intact() > 0.3 and now < min(0.8, 0.65 * clear))
+        (even and now < (0.7 if dark else 1.05) * clear)
+        or (not dark and blank.intact() > 0.3 and (sky_darkened or now < min(0.8, 0.65 * clear)))
         or (blank.is_bordered and blank.intact() > 0.05 and now < min(0.6, 0.4 * clear))
     ):
         return "blocked: the landmarks are lost in something darker than fog"
@@ -183,9 +185,9 @@ def _brightness_fault(blank: Blank, hidden_m: float, dark: bool) -> str | None:
 
 def _surroundings_fault(blank: Blank, seen_m: float, hidden_m: float) -> str | None:
     kept, intact = blank.kept(), blank.intact()
-    if not seen_m and hidden_m <= _AT_HAND_M and kept > 0.3:
+    if hidden_m <= _AT_HAND_M and (intact > 0.2 or (not seen_m and kept > 0.3)):
         return "blocked: the nearest landmarks are gone, but much of the scene is clear"
-    if hidden_m <= _BANK_M and intact < (kept - 0.25) / 2:
+    if hidden_m <= _BANK_M and kept > 0.55 and intact < kept / 3:
         return "moved: the picture is full of detail, but little of it is in its place"
     if intact <= 0.2:
         return None

@@ -1,12 +1,13 @@
 """Frames that say nothing about the weather. Each check gives a reason, as "keyword: explanation"."""
 
+import math
 import zlib
 
 import cv2
 import numpy as np
 
 from camera.pictures import Pixels
-from camera.vision.detections import CHANGED, GLARE, Detection
+from camera.vision.detections import CHANGED, GLARE, UNLIT, Detection
 from camera.vision.frame import CLIPPED_LEVEL, Frame
 from camera.vision.references import Reference
 from camera.vision.registration import MAX_SHIFT, Registration
@@ -55,6 +56,13 @@ def view_fault(
         return blank
     if not registration.confirmed and _bar_count(frame.thumbnail) >= _bar_count(reference.thumbnail) + 3:
         return "no_signal: the picture is a test pattern"
+    lamps = [seen for seen in visible if seen.lamp]
+    if not registration.confirmed and lamps:
+        if _is_even(frame) and not sensed_fog:
+            return "no_signal: the picture is even noise, without the glow that lamps have"
+        missed_m = [seen.landmark.distance_m for seen in detections if seen.reason == UNLIT]
+        if len(visible) == 1 and lamps[0].landmark.distance_m > min(missed_m, default=math.inf):
+            return "unlit: one far spot of light is all that matches the view"
     certain = sum(
         bool(seen.lamp) or (seen.match is not None and seen.match.agreement >= 0.5) for seen in visible
     )

@@ -16,6 +16,7 @@ from camera.vision.patterns import edges
 _WIDTH_PX = 1000  # the most at which the picture is examined
 _SPECK = 0.04  # of the picture's width: anything narrower is not the scene's broad shape
 _RIDGE = 0.2  # of the width: a pale ridge may pass for sky, but its outline is this long
+_RIDGE_HEIGHT = 0.17  # of the height: an outline that stays farther above the ground is a cloud
 _RIM = 0.012  # of the width: the picture's own border, and what is as good as on the skyline
 _ROUGH_LEVELS = 0.9
 _SKY_STEP_LEVELS = 30  # across four pixels; clouds are softer than a skyline
@@ -56,11 +57,13 @@ def _open_sky(grey: Pixels, strength: Floats, sky_level: int) -> Pixels:
     broad = cv2.medianBlur(grey, speck_px)
     step = cv2.morphologyEx(broad, cv2.MORPH_GRADIENT, np.ones((5, 1), np.uint8))
     brightest = np.maximum(np.maximum.accumulate(broad), sky_level)
-    ground = (step > _SKY_STEP_LEVELS) | (broad < _SKY_BRIGHTNESS * brightest)
+    ground = broad < _SKY_BRIGHTNESS * brightest
     ground |= cv2.blur((strength > _ROUGH_LEVELS).astype(np.float32), (speck_px, speck_px)) > 0.7
     caption_px, rim_px = height // 12, round(_RIM * width)
     ground[:caption_px] = False
     ground[height * 3 // 4 :] = True
+    low = np.arange(height)[:, None] > np.maximum(ground.argmax(axis=0) - _RIDGE_HEIGHT * height, caption_px)
+    ground |= low & (step > _SKY_STEP_LEVELS)
     skyline = ground.argmax(axis=0)
     sky: Pixels = np.arange(height)[:, None] < np.where(skyline > caption_px, skyline - rim_px, 0)
     return sky
@@ -76,6 +79,8 @@ def _floats(strength: Floats, sky: Pixels, box: tuple[slice, slice]) -> bool:
     joining[: height // 20] = joining[:, :rim_px] = joining[:, -rim_px:] = 0
     count, parts, sizes, _ = cv2.connectedComponentsWithStats(joining)
     grounded = np.bincount(parts[~sky], minlength=count) > 0
-    grounded |= sizes[:, cv2.CC_STAT_WIDTH] > _RIDGE * width
+    bottoms = sizes[:, cv2.CC_STAT_TOP] + sizes[:, cv2.CC_STAT_HEIGHT]
+    low = bottoms > sky[:, box[1]].sum(axis=0).mean() - _RIDGE_HEIGHT * height
+    grounded |= low & (sizes[:, cv2.CC_STAT_WIDTH] > _RIDGE * width)
     grounded[0] = False
     return bool(2 * grounded[np.asarray(parts[box][pattern], np.intp)].sum() <= pattern.sum())

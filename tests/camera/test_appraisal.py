@@ -54,7 +54,9 @@ def test_dirt_against_the_sky_is_never_visible(tmp_path):
         assert judge.measure(dirty(SCENE.render(mor_m)), DAY).landmarks[-1].state == "unknown"
 
 
-@pytest.mark.parametrize("box", [(176, 98, 210, 132), (2, 230, 36, 264), (640, 200, 740, 260)], ids=str)
+@pytest.mark.parametrize(
+    "box", [(176, 98, 210, 132), (2, 230, 36, 264), (640, 200, 740, 260), (500, 100, 540, 140)], ids=str
+)
 def test_real_dirt_in_real_fog(data_dir, box):
     scene = RealScene("debilt", data_dir / "frames")
     scene.view = with_landmarks(scene.view, Landmark(name="sky", distance_m=600, box=box))

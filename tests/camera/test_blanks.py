@@ -2,7 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_spoiling import SHAPED_COVERS, laid_over, spoiled
+from benchmarks.camera_scenes import RealScene
+from benchmarks.camera_spoiling import FAULTS, SHAPED_COVERS, laid_over, spoiled
+from camera.analyser import Conditions
 from camera.pictures import decode
 from tests.support.drawn import DAY, SCENE, altered, make_judge
 
@@ -44,3 +46,9 @@ def test_fog_under_a_dark_cover_is_not_at_least_the_foreground(judge):
         return pixels
 
     assert judge.measure(altered(SCENE.render(150), cover), DAY).bound == "unknown"
+
+
+def test_a_chance_spot_in_static_is_not_a_lamp(data_dir):
+    scene = RealScene("debilt", data_dir / "frames")
+    frame = spoiled(scene.view.reference[0].read_bytes(), FAULTS["static"], 900_132)
+    assert scene.judge().measure(frame, Conditions()).bound == "unknown"
