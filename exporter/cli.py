@@ -4,9 +4,15 @@ import click
 
 from edge.command_line import Commands
 from exporter import commands
+from exporter.commands.options import ReadingOption
 
 
 class ExporterCommands(Commands):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if command := super().get_command(ctx, cmd_name):
+            command.params.sort(key=lambda parameter: isinstance(parameter, ReadingOption))
+        return command
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)

@@ -5,7 +5,9 @@ import json
 from edge.errors import UserError
 from edge.met.airports import Airport, find_airport, nearest_airports
 
-_HEADING = "# Other stations, for a model trained with their METARs. `fogwatch collect` fetches them.\n"
+_HEADING = (
+    "# These are nearby stations, for a model that uses their METARs. `fogwatch collect` fetches them.\n"
+)
 EXAMPLE_NEIGHBOUR = (
     _HEADING
     + '# [[neighbour]]\n# station = "LECO"\n# name = "A Coruña"\n# latitude = 43.302\n# longitude = -8.377\n'

@@ -10,11 +10,19 @@ from edge.errors import UserError
 @click.command()
 @click.option("--id", "site_id", help="The site's name in MQTT topics.  [default: the ICAO code, or site]")
 @click.option("--icao", help="The airport's ICAO code. It gives the position, and suggests neighbours.")
-@click.option("--latitude", type=NumberRange(-90, 90))
-@click.option("--longitude", type=NumberRange(-180, 180))
-@click.option("--elevation-m", type=NumberRange(-450, 6000), help="Of the barometer.")
+@click.option("--latitude", type=NumberRange(-90, 90), help="Degrees north. South is negative.")
+@click.option("--longitude", type=NumberRange(-180, 180), help="Degrees east. West is negative.")
 @click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), default="site.toml", show_default=True
+    "--elevation-m",
+    type=NumberRange(-450, 6000),
+    help="The height of the barometer above sea level, in metres.",
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="site.toml",
+    show_default=True,
+    help="The file to write. An existing file is never replaced.",
 )
 def init(
     site_id: str | None,
@@ -24,7 +32,7 @@ def init(
     elevation_m: float | None,
     out: Path,
 ) -> None:
-    """Write a commented configuration to start from."""
+    """Write a site.toml with comments, for you to fill in."""
     from edge.collect.suggestions import EXAMPLE_NEIGHBOUR, describe_airport
     from edge.config.tables import SiteSettings
 
@@ -52,5 +60,5 @@ def init(
         raise UserError(f"{out} exists already: edit it, or choose another --out") from None
     missing = "latitude, longitude and " if latitude is None or longitude is None else ""
     click.echo(
-        f"Wrote {out}. Fill in {missing}the sensor's port, which `fogwatch probe` helps with.", err=True
+        f"Wrote {out}. Fill in {missing}the sensor's table, which `fogwatch probe PORT` prints.", err=True
     )

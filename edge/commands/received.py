@@ -34,7 +34,9 @@ def received(recordings: tuple[Path, ...], config_path: Path, out: Path) -> None
     paths = recordings or sorted(path for path in log_directory.iterdir() if path.match(LOG_PATTERN))
     files = received_files(config, itertools.chain.from_iterable(map(read_log, paths)))
     if not files:
-        raise UserError("no neighbour's report, TAF or guidance was received in that time")
+        raise UserError(
+            "no neighbour's report, TAF or guidance was found: check that `fogwatch collect` runs"
+        )
     out.mkdir(parents=True, exist_ok=True)
     options = []
     for name, text in files.items():

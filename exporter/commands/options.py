@@ -23,6 +23,12 @@ _INPUT_OPTIONS = {
     ("--guidance", "guidance", "TABLE"): "The runs of a weather model for the site, as a guidance table.",
 }
 
+
+class ReadingOption(click.Option):
+    """Few archives need these, so --help lists them last."""
+
+
+_reading_option = functools.partial(click.option, cls=ReadingOption)
 _ARCHIVE_PARAMETERS = (
     click.argument(
         "archives",
@@ -31,30 +37,30 @@ _ARCHIVE_PARAMETERS = (
         required=True,
         type=click.Path(exists=True, path_type=Path),
     ),
-    click.option(
+    _reading_option(
         "--station",
         "stations",
         metavar="ID",
         multiple=True,
         help="Keep only this station. Repeat it to join several identifiers of one place.",
     ),
-    click.option(
+    _reading_option(
         "--columns",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="A TOML column map, for a CSV file or workbook of your own layout.",
     ),
-    click.option(
+    _reading_option(
         "--timezone", metavar="ZONE", help="The zone of local times, such as UTC-8 or America/Vancouver."
     ),
-    click.option(
+    _reading_option(
         "--date-order",
         type=click.Choice(["day-first", "month-first"]),
         help="How to read 01/02/2024, if the file does not show the order.",
     ),
-    click.option(
+    _reading_option(
         "--month", metavar="YYYY-MM", help="The month in which a file of METARs without dates begins."
     ),
-    click.option(
+    _reading_option(
         "--keep-rebuilt",
         is_flag=True,
         help="Use the visibility of reports that the Mesonet has rebuilt, which was rounded up to miles.",
