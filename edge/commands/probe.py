@@ -16,7 +16,7 @@ _STABLE_NAMES = Path("/dev/serial/by-id")
 @click.argument("port")
 @click.option("--baud", type=click.IntRange(50, 1_000_000), help="Try only this speed.")
 @click.option("--driver", help="Try only this driver.")
-@click.option("--address", "addresses", multiple=True, help="Poll the unit with this id. May be repeated.")
+@click.option("--address", "addresses", multiple=True, help="Poll the unit with this id. You can repeat it.")
 @click.option(
     "--wait",
     "wait_s",

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from edge.config.advice import explain_invalid
 from edge.errors import UserError
 from edge.met.quantities import RANGES
 from exporter.archives.numbers import find_unit, units_of
@@ -73,5 +74,7 @@ def load_column_map(path: Path) -> ColumnMap:
         raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}") from error
-    except (UserError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
+        raise UserError(f"{path}: {explain_invalid(error, ColumnMap)}") from error
+    except UserError as error:
         raise UserError(f"{path}: {error}") from error
