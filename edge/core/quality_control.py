@@ -7,9 +7,10 @@ from camera.results import Sweep
 from edge.core.ambient import Ambient
 from edge.core.channel import WINDOW_S
 from edge.core.directional import sees_fog_all_around
-from edge.core.quality.consistency import Air, Measured, check_drift, check_dry_fog, check_range_end
-from edge.core.quality.doubts import FOG_UNDER_M, Doubt
-from edge.core.quality.sensor import MOR
+from edge.core.quality.consistency import Air, Measured, check_drift, check_dry_fog
+from edge.core.quality.doubts import FOG_UNDER_M, Backdated, Doubt
+from edge.core.quality.range_end import FOG_POSSIBLE_FROM_PCT, check_range_end
+from edge.core.quality.sensor import CLOUD, HEIGHTS, MOR
 from edge.core.source import Source
 from edge.met.quantities import VERDICTS
 
@@ -18,7 +19,10 @@ _LEAST_WITNESSES = 2  # one sensor in fog may stand in a patch
 
 
 class QualityControl:
-    def __init__(self, sources: dict[str, Source], ambient: Ambient, now_s: float) -> None:
+    def __init__(
+        self, sources: dict[str, Source], ambient: Ambient, now_s: float, low_cloud_m: float = 90
+    ) -> None:
+        self._low_cloud_m = low_cloud_m
         self._sources = sources
         self._ambient = ambient
         self._checked_s = now_s
@@ -50,10 +54,25 @@ class QualityControl:
             in_fog >= max(_LEAST_WITNESSES, len(sensors) - 1)
         )
         for sensor in sensors:
-            check_range_end(sensor, step_s, air, fog_all_around, sky_cd_m2)
+            sensor.quality.fog_possible = (
+                air.humidity_pct is None or air.humidity_pct >= FOG_POSSIBLE_FROM_PCT
+            )
+            check_range_end(sensor, step_s, air.humidity_pct, fog_all_around, sky_cd_m2)
             if air.humidity_pct is None and any(d.quantity == "humidity_pct" for d in self.doubts()):
                 sensor.quality.end_doubt(MOR, "dry")  # it rested on a frozen probe
         check_drift(sensors, step_s)
+        for source in self._sources.values():
+            if not source.is_report:
+                self._check_cloud(source, now_s)
+
+    def _check_cloud(self, source: Source, now_s: float) -> None:
+        """Low cloud is left alone: it already calls for the LVP state that a doubt would make unknown."""
+        known = {name: channel.latest or 0 for name in CLOUD if (channel := source.known(name, now_s))}
+        height = next((name for name in HEIGHTS if name in known), None)
+        if known and height != "cloud_base_m" and source.quality.state.runs.pop("cloud_base_m", None):
+            source.quality.cloud_changed()  # the cloud has gone
+        if height and known.get("ceiling_m", known[height]) >= self._low_cloud_m:
+            source.quality.judge_cloud(height, source.is_feed)
 
     def shift(self, step_s: float) -> None:
         self._checked_s += step_s
@@ -98,7 +117,22 @@ class QualityControl:
                 found.add((MOR, doubt.check))
             if doubt.sensor == rvr_sensor and "rvr_m" in used:
                 found.add(("rvr_m", doubt.check))
-        return sum(bit for bit, v in VERDICTS.items() if (v.quantity, v.check) in found) if found else 0
+        return _flags(found) if found else 0
+
+    def take_backdated(self, site_sensor: str | None, rvr_sensor: str | None) -> tuple[Backdated, ...]:
+        """The new verdicts on earlier rows, once. Those on a source that the rows did not use are dropped."""
+        verdicts = []
+        for name, source in self._sources.items():
+            for doubt, lasted_s in source.quality.state.backdated:
+                if doubt.quantity == MOR:
+                    used = [q for q, sensor in ((MOR, site_sensor), ("rvr_m", rvr_sensor)) if sensor == name]
+                else:
+                    first = next((s for s in self._sources.values() if doubt.quantity in s.channels), source)
+                    used = [doubt.quantity] if first is source or doubt.quantity in HEIGHTS else []
+                if flags := _flags({(quantity, doubt.check) for quantity in used}):
+                    verdicts.append(Backdated(round(lasted_s) + _CHECK_EVERY_S, flags))
+            source.quality.state.backdated.clear()
+        return tuple(verdicts)
 
     def weather(self, now_s: float) -> str | None:
         """From the first source that knows it, but not from a message older than what a lost one said."""
@@ -114,3 +148,7 @@ class QualityControl:
     def _air(self, now_s: float) -> Air:
         precipitation_mm_h = self._ambient.latest(now_s).get("precipitation_mm_h")
         return Air(self._ambient.measured_humidity_pct(now_s), precipitation_mm_h, self.weather(now_s))
+
+
+def _flags(found: Collection[tuple[str, str]]) -> int:
+    return sum(bit for bit, verdict in VERDICTS.items() if (verdict.quantity, verdict.check) in found)

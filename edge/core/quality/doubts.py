@@ -19,6 +19,13 @@ class Doubt(Struct, frozen=True):
     reason: str  # follows the sensor's name, and stays the same while the doubt lasts
 
 
+class Backdated(NamedTuple):
+    """A verdict takes time, so it also holds for the rows that were stored while the evidence grew."""
+
+    span_s: int  # before the row that carries it
+    flags: int
+
+
 class SensorVisibility(NamedTuple):
     """What one visibility sensor says now."""
 

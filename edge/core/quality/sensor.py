@@ -10,7 +10,9 @@ from edge.core.quality.persistence import (
     MOR_LIMIT_S,
     Run,
     ambient_limit_s,
+    cloud_limit_s,
     duration_words,
+    is_reporting_step,
     mor_limit_s,
 )
 from edge.core.quality.plausibility import (
@@ -25,10 +27,15 @@ from edge.met.quantities import Check
 
 MOR = "mor_1min_m"
 LUMINANCE = "luminance_cd_m2"
-WATCHED = frozenset({LUMINANCE, *AMBIENT_WORDS})  # beside MOR
+HEIGHTS = ("cloud_base_m", "ceiling_m")
+CLOUD = (*HEIGHTS, "cloud_oktas")
+WATCHED = frozenset({LUMINANCE, *AMBIENT_WORDS, *CLOUD})  # beside MOR
 
 _SHORTEST_AMBIENT_LIMIT_S = 3600
 _VANE_TURNS_FROM_MS = 1
+_CHANGES_THAT_SHOW_STEPS = 20
+_RESTS_THAT_SHOW_A_RANGE_END = 3
+_FRAMES_IN_A_REST = 8
 
 
 class QualityState(Struct, omit_defaults=True):
@@ -39,12 +46,18 @@ class QualityState(Struct, omit_defaults=True):
     highest_m: float = 0  # that two frames in a row have reached
     evidence_s: dict[str, float] = {}  # how long each finding of the consistency checks has lasted
     drift_ratio: float = 1  # to another sensor, when they began to disagree
+    leapt: bool = False  # to its present MOR, from a far lower one
+    changes_in_steps: int = 0  # the latest changes of MOR that all led to a reporting step
+    approached: bool = False  # its present MOR, from close below and in fine steps
+    rests_at_highest: int = 0
+    backdated: list[tuple[Doubt, float]] = []  # new doubts and how long they have held, until a row has them
 
 
 class SensorQuality:
     def __init__(self, name: str, range_m: float | None) -> None:
         self.name = name
         self.state = QualityState()
+        self.fog_possible = True  # unless the humidity rules it out
         self._range_m = range_m
         self._own_mean_m: float | None = None  # the sensor's 10-minute field in the last frame
         self._refused_last = False
@@ -55,9 +68,11 @@ class SensorQuality:
                 return doubt
         return None
 
-    def raise_doubt(self, quantity: str, check: Check, reason: str) -> None:
+    def raise_doubt(self, quantity: str, check: Check, reason: str, lasted_s: float = 0) -> None:
         if not self.doubt(quantity, check):
-            self.state.doubts.append(Doubt(self.name, quantity, check, reason))
+            self.state.doubts.append(doubt := Doubt(self.name, quantity, check, reason))
+            if lasted_s:
+                self.state.backdated.append((doubt, lasted_s))
 
     def end_doubt(self, quantity: str, check: Check) -> bool:
         """Whether there was one."""
@@ -75,7 +90,10 @@ class SensorQuality:
     def is_range_end(self, mor_m: float) -> bool:
         if self._range_m:
             return mor_m >= 0.99 * self._range_m
-        return mor_m >= 0.995 * self.state.highest_m and is_usual_range_end(mor_m)
+        state = self.state
+        if state.rests_at_highest >= _RESTS_THAT_SHOW_A_RANGE_END and mor_m == state.highest_m:
+            return True
+        return mor_m >= 0.995 * state.highest_m and is_usual_range_end(mor_m)
 
     def is_code(self, quantity: str, value: float) -> bool:
         if quantity == MOR and self._range_m:
@@ -111,16 +129,23 @@ class SensorQuality:
             state.runs[MOR] = Run(mor_m, time_s)
             return False
         if mor_m > state.highest_m < run.value:
-            state.highest_m = min(mor_m, run.value)
+            state.highest_m, state.rests_at_highest = min(mor_m, run.value), 0
+        before_m = run.value
         if run.add(time_s, mor_m):
+            state.leapt = mor_m > SPIKE_RATIO * before_m and run.gap_s <= SPIKE_WITHIN_S
+            state.approached = 0.85 * mor_m < before_m < mor_m and not state.changes_in_steps
+            state.changes_in_steps = state.changes_in_steps + 1 if is_reporting_step(mor_m) else 0
             return self.end_doubt(MOR, "stuck")
+        if run.repeats == _FRAMES_IN_A_REST and state.approached and mor_m == state.highest_m:
+            state.rests_at_highest += (mor_m + 1) % 500 <= 1  # a round number, or one short of it
         if run.duration_s < MOR_LIMIT_S and run.stuck_value is None:
             return False
-        limit_s = mor_limit_s(mor_m)
+        limit_s = mor_limit_s(mor_m, state.changes_in_steps >= _CHANGES_THAT_SHOW_STEPS, self.fog_possible)
         # At the end of its range a sound sensor rests, but then its own 10-minute mean arrives there too.
         rests = self.is_range_end(mor_m) and (own_mean_m is None or own_mean_m > 0.95 * mor_m)
         if not rests and run.judge_stuck(limit_s):
-            self.raise_doubt(MOR, "stuck", f"has read exactly {mor_m:g} m for over {duration_words(limit_s)}")
+            reason = f"has read exactly {mor_m:g} m for over {duration_words(limit_s)}"
+            self.raise_doubt(MOR, "stuck", reason, run.duration_s)
         return False
 
     def observe(self, quantity: str, time_s: float, value: float) -> None:
@@ -129,10 +154,12 @@ class SensorQuality:
         if (run := runs.get(quantity)) is None:
             runs[quantity] = Run(value, time_s)
         elif run.add(time_s, value):
-            if self.state.doubts:
+            if quantity in CLOUD:
+                self.cloud_changed()
+            elif self.state.doubts:
                 self.end_doubt(quantity, "stuck")
                 self.end_doubt(quantity, "dark")
-        elif run.duration_s >= _SHORTEST_AMBIENT_LIMIT_S and quantity != LUMINANCE:
+        elif run.duration_s >= _SHORTEST_AMBIENT_LIMIT_S and quantity in AMBIENT_WORDS:
             self._judge_ambient(quantity, run)
 
     def _judge_ambient(self, quantity: str, run: Run) -> None:
@@ -141,11 +168,25 @@ class SensorQuality:
             run.duration_s = 0
         elif run.lasts(limit_s := ambient_limit_s(quantity, run.value)):
             words = AMBIENT_WORDS[quantity].format(run.value)
-            self.raise_doubt(quantity, "stuck", f"has read {words} for over {duration_words(limit_s)}")
+            reason = f"has read {words} for over {duration_words(limit_s)}"
+            self.raise_doubt(quantity, "stuck", reason, run.duration_s)
+
+    def judge_cloud(self, quantity: str, passed_on: bool) -> None:
+        """By the height that it now gives. It is frozen only if none of its cloud values moves."""
+        run = self.state.runs.get(quantity)
+        if run and run.lasts(limit_s := cloud_limit_s(run.value, passed_on)):
+            reason = f"has read cloud at exactly {run.value:g} m for over {duration_words(limit_s)}"
+            self.raise_doubt(quantity, "stuck", reason, run.duration_s)
+
+    def cloud_changed(self) -> None:
+        for quantity in HEIGHTS:
+            self.end_doubt(quantity, "stuck")
+            if run := self.state.runs.get(quantity):
+                run.interrupt()
 
     def serviced(self) -> None:
         """It may have been cleaned, calibrated or replaced. A frozen value must still move to be believed."""
-        self.state.highest_m = 0
+        self.state.highest_m = self.state.rests_at_highest = 0
         self.state.evidence_s.clear()
         self.state.doubts = [doubt for doubt in self.state.doubts if doubt.check in ("stuck", "dark")]
 
