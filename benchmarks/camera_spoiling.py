@@ -99,7 +99,7 @@ def _leaf(pixels: Floats, random: np.random.Generator) -> Floats:
     along, across = grid(pixels, random.uniform(0, 180), random.uniform(-0.4, 0.4, 2))
     inward = 0.5 * (1 - (along / 0.9) ** 2) - np.abs(across)
     shade = random.uniform(30, 120) * (1 + 0.2 * clouds(pixels, random, 6))
-    return laid_over(pixels, inward / 0.04, shade[..., None] * np.float32((0.5, 1, 0.8)))
+    return laid_over(pixels, inward / 0.04, shade[..., None] * np.array((0.5, 1, 0.8), np.float32))
 
 
 def _snow(pixels: Floats, random: np.random.Generator) -> Floats:
