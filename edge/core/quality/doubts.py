@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from edge.met.quantities import Check
+from edge.met.quantities import VERDICTS, Check
 
 FOG_UNDER_M = 1000
+_OUTCOMES = frozenset({"mor_m", "rvr_m", "ceiling_m"})
 _EARLIEST_TRUE_TIME_S = 1_262_304_000  # 2010: a clock that has lost its time starts in 1970, 1980 or 2000
 
 
@@ -24,6 +25,11 @@ class Backdated(NamedTuple):
 
     span_s: int  # before the row that carries it
     flags: int
+
+    @property
+    def concerns_outcomes(self) -> bool:
+        """Whether forecasts are scored against a value that it doubts."""
+        return any(self.flags & bit and not _OUTCOMES.isdisjoint(v.columns) for bit, v in VERDICTS.items())
 
 
 class SensorVisibility(NamedTuple):
