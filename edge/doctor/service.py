@@ -9,19 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from edge.config.location import INSTALLED_CONFIG, default_config
 from edge.config.tables import Config
 from edge.doctor.findings import Finding
 from edge.errors import UserError
 
 USER = "fogwatch"
-_UNIT_CONFIG = Path("/etc/fogwatch/site.toml")
 _UNIT_STORAGE = Path("/var/lib/fogwatch")
 _CONTROLLERS = Path("/sys/fs/cgroup/cgroup.controllers")
 
 
 def is_installed(config_path: Path) -> bool:
     """Whether this is the configuration that the systemd unit runs."""
-    return config_path.resolve() == _UNIT_CONFIG.resolve() and Path("/run/systemd/system").is_dir()
+    return config_path.resolve() == INSTALLED_CONFIG.resolve() and Path("/run/systemd/system").is_dir()
 
 
 def running_process(config_path: Path) -> int | None:
@@ -32,7 +32,11 @@ def running_process(config_path: Path) -> int | None:
                 os.fsdecode((process / "cmdline").read_bytes()).replace("--config=", "--config\0").split("\0")
             )
             is_service = Path(words[words.index("run") - 1]).name == "fogwatch"
-            if is_service and config_path.samefile(process / "cwd" / words[words.index("--config") + 1]):
+            folder = process / "cwd"
+            used = (
+                folder / words[words.index("--config") + 1] if "--config" in words else default_config(folder)
+            )
+            if is_service and used and config_path.samefile(used):
                 return int(process.name)
     return None
 

@@ -183,6 +183,7 @@ class InputThreads:
         if not (self._stopping.is_set() or self._camera_in_maintenance):
             now_s = self._clock.now_s()
             self._inbox.put(inputs.SweepCompleted(utc(now_s), outcome.sweep, outcome.fault))
+            self.report("landmarks", outcome.survey_problem)
             for direction, jpeg in outcome.pictures.items():
                 picture = Picture(
                     time=utc(now_s),
