@@ -1,6 +1,7 @@
 """The history on disk: SQLite, one row a minute."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -43,6 +44,8 @@ _CORRECT = (
 )
 _RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in STORED), ("rank", "i8")])
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last: a table is missing
+_PACKED = b"\0zlib"
+_PLAIN_STATES = ("alert", "skill")  # release 0.1.0 reads these
 
 
 class UntrustedRow(Row):
@@ -63,6 +66,19 @@ class NewerStoreError(UserError):
 
 def is_damage(error: Exception) -> bool:
     return str(getattr(error, "sqlite_errorname", "")).startswith(_DAMAGE)
+
+
+def _packed(name: str, value: bytes) -> bytes:
+    """A long value needs pages of its own, and each page that a minute's commit writes costs 6 MB a day."""
+    return value if len(value) < 400 or name in _PLAIN_STATES else _PACKED + zlib.compress(value)
+
+
+def _unpacked(records: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
+    state = {}
+    for name, value in records:
+        with suppress(zlib.error):  # a damaged value is left out
+            state[name] = zlib.decompress(value[len(_PACKED) :]) if value.startswith(_PACKED) else value
+    return state
 
 
 class Store:
@@ -125,7 +141,7 @@ class Store:
                     database.execute(_INSERT, (change.time_s, change.weather, untrusted, *values))
             database.executemany(
                 "INSERT INTO state VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2",
-                state.items(),
+                [(name, _packed(name, value)) for name, value in state.items()],
             )
             # A day at a time, to spare the card a second page in every commit.
             database.execute(
@@ -148,7 +164,7 @@ class Store:
                 database.executemany(insert, zip(*part, strict=True))
 
     def state(self) -> dict[str, bytes]:
-        return dict(self._database.execute("SELECT name, value FROM state WHERE typeof(value) = 'blob'"))
+        return _unpacked(self._database.execute("SELECT name, value FROM state WHERE typeof(value) = 'blob'"))
 
     def readable_state(self) -> dict[str, bytes]:
         """One damaged value does not cost the others."""
@@ -156,7 +172,7 @@ class Store:
         for (name,) in self._database.execute("SELECT name FROM state").fetchall():
             with suppress(sqlite3.Error):
                 query = "SELECT name, value FROM state WHERE name = ? AND typeof(value) = 'blob'"
-                state |= dict(self._database.execute(query, (name,)))
+                state |= _unpacked(self._database.execute(query, (name,)))
         return state
 
     def begin_reading(self) -> int:

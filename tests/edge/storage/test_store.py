@@ -219,3 +219,12 @@ def test_a_failed_export_leaves_the_earlier_table(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("ahead_s", "left_s"), [(-3600, 0), (600, 1800), (14 * 86_400, 0)])
 def test_an_old_maintenance_period_is_not_revived_by_a_clock_far_behind(ahead_s, left_s):
     assert MaintenancePeriod(time.time() + ahead_s, 1800).left_s() == left_s
+
+
+def test_a_long_state_comes_back_whole_and_costs_a_commit_no_further_page(tmp_path):
+    log = tmp_path / f"{STORE_NAME}-wal"
+    with closing(Store(tmp_path / STORE_NAME)) as history:
+        for minute in range(3):
+            before_bytes, state = log.stat().st_size, {"observer": bytes([minute]) * 3000}
+            history.write([row(minute)], state, 100)
+        assert (history.state(), (log.stat().st_size - before_bytes) // 4096) == (state, 2)
