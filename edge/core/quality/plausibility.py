@@ -33,9 +33,18 @@ def is_code(quantity: str, value: float) -> bool:
     return quantity in _SMALL_CODES and int(value) in _SMALL_CODES[quantity]
 
 
-def is_9999_a_code(last_m: float, highest_m: float) -> bool:
-    """In a METAR it is 10 km or more. It is a code after a leap, or where the scale goes higher."""
-    return last_m < 2000 or (highest_m > 10_000 and not 8000 < last_m < 12_500)
+def is_code_after(mor_m: float, last_m: float, highest_m: float) -> bool:
+    """9999 or 100 km may be true. They are codes after a leap, and 9999 also where the scale goes higher."""
+    if int(mor_m) == 9999:
+        return last_m < 2000 or (highest_m > 10_000 and not 8000 < last_m < 12_500)
+    return mor_m == _FARTHEST_M and last_m < 2000
+
+
+def is_leap(before_m: float, mor_m: float, own_mean_m: float | None) -> bool:
+    """A patch of fog may pass within a minute, but a sound sensor's 10-minute mean then lags behind."""
+    if own_mean_m is None:
+        return mor_m > SPIKE_RATIO * before_m
+    return mor_m > 2 * before_m and own_mean_m > 0.95 * mor_m
 
 
 def has_lost_digit(mor_m: float, *whole_m: float) -> bool:

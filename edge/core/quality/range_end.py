@@ -58,7 +58,9 @@ def _check_saturation(
     limits_min = next((each for end_m, each in _SATURATED_LIMITS_MIN.items() if mor_m >= end_m - 1), {})
     findings = [(f"{pct} %", (humidity_pct or 0) >= pct, 60.0 * limit) for pct, limit in limits_min.items()]
     # Fog does not clear from one frame to the next, and then stay wholly away, while the air stays humid.
-    findings.append(("leap", humid and quality.state.leapt, MOR_LIMIT_S))
+    findings.append(
+        ("leap", quality.state.leapt and (humidity_pct or 0) >= FOG_POSSIBLE_FROM_PCT, MOR_LIMIT_S)
+    )
     for finding, found, limit_s in findings:
         if lasted_s(quality, finding, found, step_s) >= limit_s:
             quality.raise_doubt(MOR, "stuck", reason, limit_s)

@@ -19,8 +19,9 @@ from edge.core.quality.plausibility import (
     SPIKE_RATIO,
     SPIKE_WITHIN_S,
     has_lost_digit,
-    is_9999_a_code,
     is_code,
+    is_code_after,
+    is_leap,
     is_usual_range_end,
 )
 from edge.met.quantities import Check
@@ -36,6 +37,7 @@ _VANE_TURNS_FROM_MS = 1
 _CHANGES_THAT_SHOW_STEPS = 20
 _RESTS_THAT_SHOW_A_RANGE_END = 3
 _FRAMES_IN_A_REST = 8
+_JUST_FROZEN_S = 2 * 3600
 
 
 class QualityState(Struct, omit_defaults=True):
@@ -46,7 +48,8 @@ class QualityState(Struct, omit_defaults=True):
     highest_m: float = 0  # that two frames in a row have reached
     evidence_s: dict[str, float] = {}  # how long each finding of the consistency checks has lasted
     drift_ratio: float = 1  # to another sensor, when they began to disagree
-    leapt: bool = False  # to its present MOR, from a far lower one
+    before_m: float | None = None  # the MOR before the present one
+    leapt: bool = False  # from that one, as no air does
     changes_in_steps: int = 0  # the latest changes of MOR that all led to a reporting step
     approached: bool = False  # its present MOR, from close below and in fine steps
     rests_at_highest: int = 0
@@ -101,8 +104,9 @@ class SensorQuality:
                 return True
             if self.is_range_end(value):
                 return False
-        if quantity == MOR and int(value) == 9999 and (run := self.state.runs.get(MOR)):
-            return is_9999_a_code(run.value, self.state.highest_m)
+        run = self.state.runs.get(MOR)
+        if quantity == MOR and run and is_code_after(value, run.value, self.state.highest_m):
+            return True
         return is_code(quantity, value)
 
     def judge_fall(
@@ -111,16 +115,15 @@ class SensorQuality:
         """The step test, for a line without a checksum. It delays no fog but the one with a digit missing."""
         mean_before_m, self._own_mean_m = self._own_mean_m, own_mean_m
         refused_last, self._refused_last = self._refused_last, False
-        if last_m is None or SPIKE_RATIO * mor_m >= last_m or gap_s > SPIKE_WITHIN_S or refused_last:
+        if last_m is None or SPIKE_RATIO * mor_m >= last_m or refused_last:
             return "sound"
-        if own_mean_m is None or mean_before_m is None:
-            return "unconfirmed"
-        if own_mean_m < 0.9 * mean_before_m:
-            return "sound"
-        if own_mean_m > 0.99 * mean_before_m and has_lost_digit(mor_m, own_mean_m, last_m):
-            self._refused_last = True
-            return "garbled"
-        return "unconfirmed"
+        if own_mean_m is not None and mean_before_m is not None:
+            if own_mean_m < 0.9 * mean_before_m:
+                return "sound"
+            if own_mean_m > 0.99 * mean_before_m and has_lost_digit(mor_m, own_mean_m, last_m):
+                self._refused_last = True
+                return "garbled"
+        return "unconfirmed" if gap_s <= SPIKE_WITHIN_S else "sound"
 
     def observe_mor(self, time_s: float, mor_m: float, own_mean_m: float | None) -> bool:
         """Whether a frozen sensor has just come back to life."""
@@ -132,7 +135,8 @@ class SensorQuality:
             state.highest_m, state.rests_at_highest = min(mor_m, run.value), 0
         before_m = run.value
         if run.add(time_s, mor_m):
-            state.leapt = mor_m > SPIKE_RATIO * before_m and run.gap_s <= SPIKE_WITHIN_S
+            state.before_m = before_m
+            state.leapt = run.gap_s <= SPIKE_WITHIN_S and is_leap(before_m, mor_m, own_mean_m)
             state.approached = 0.85 * mor_m < before_m < mor_m and not state.changes_in_steps
             state.changes_in_steps = state.changes_in_steps + 1 if is_reporting_step(mor_m) else 0
             return self.end_doubt(MOR, "stuck")
@@ -183,6 +187,13 @@ class SensorQuality:
             self.end_doubt(quantity, "stuck")
             if run := self.state.runs.get(quantity):
                 run.interrupt()
+
+    def fog_before_freezing_m(self) -> float | None:
+        """The last MOR that can be believed, if that was fog and the sensor has just been found frozen."""
+        before_m, run = self.state.before_m, self.state.runs.get(MOR)
+        if before_m is None or before_m >= FOG_UNDER_M or not (run and self.doubt(MOR, "stuck")):
+            return None
+        return before_m if run.value >= FOG_UNDER_M and run.duration_s < _JUST_FROZEN_S else None
 
     def serviced(self) -> None:
         """It may have been cleaned, calibrated or replaced. A frozen value must still move to be believed."""

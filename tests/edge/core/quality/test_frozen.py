@@ -25,7 +25,7 @@ def run(bench, values_m, humidity_pct=None):
 
 @pytest.mark.parametrize(
     ("before_m", "end_m", "humidity_pct", "minutes"),
-    [(19_000, 20_000, 99, 35), (19_000, 20_000, 98, 45), (14_000, 15_000, 99, 55), (900, 20_000, 96, 15)],
+    [(19_000, 20_000, 99, 35), (19_000, 20_000, 98, 45), (14_000, 15_000, 99, 55), (5800, 20_000, 91, 15)],
 )
 def test_a_range_end_in_humid_air_is_doubted_while_fog_is_possible(
     tmp_path, before_m, end_m, humidity_pct, minutes
@@ -80,3 +80,29 @@ def test_an_unusual_range_end_is_learned_from_gradual_arrivals(tmp_path, approac
     bench = Bench(write_site(tmp_path))
     run(bench, (approach_m + [6000] * 8) * 3 + [6000] * 10)
     assert (bench.last("observation")["mor_at_least"], not doubted(bench)) == (learned, learned)
+
+
+def test_a_lagging_mean_shows_that_a_leap_to_the_range_end_is_real(tmp_path):
+    bench = Bench(write_site(tmp_path, WITH_WXT))
+    run(bench, [900], 96)
+    bench.wait(60)
+    bench.send("\x01FD  1\x0200  20000   1000 //// // /////\x03\r\n")
+    run(bench, [20_000] * 25, 96)
+    assert not doubted(bench)
+
+
+@pytest.mark.parametrize(("before_m", "known_m"), [(300, None), (80_000, 100_000)])
+def test_100_km_is_a_code_straight_after_fog(tmp_path, before_m, known_m):
+    bench = Bench(write_site(tmp_path, [], FEED))
+    for mor_m in (before_m, 100_000):
+        bench.wait(60)
+        bench.tell(FeedMessage, "awos", str(mor_m))
+    assert bench.last("observation")["mor_1min_m"] == known_m
+
+
+def test_a_lost_digit_is_found_between_slow_frames_too(tmp_path):
+    bench = Bench(write_site(tmp_path, more="interval_s = 300"))
+    for sent in ("20010", "20012", "2015", "20015", "0015", "20020"):
+        bench.wait(300)
+        bench.send(f"\x01FD  1\x0200 {sent} {9000 if sent == '2015' else 20200} //// // /////\x03\r\n")
+    assert [o["mor_1min_m"] for o in bench.all("observation")][-3:] == [2015, 20_015, 20_020]
