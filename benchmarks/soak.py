@@ -110,9 +110,13 @@ class Soak(ExitStack):
         self._tower.subscribe("fogwatch/test/observation")
         self._tower.loop_start()
 
+    def _set_clock(self, offset: int, value: float) -> None:
+        """In one step: `pack_into` writes zeros first, which the service would read as the year 1970."""
+        self._clock[offset : offset + 8] = struct.pack("d", value)
+
     def _tick(self) -> None:
         self.minute += 1
-        struct.pack_into("d", self._clock, 0, START_S + 60 * self.minute)
+        self._set_clock(0, START_S + 60 * self.minute)
 
     def _mor_m(self) -> int:
         return round(math.exp(7.5 + 2.4 * math.sin(self.minute / 229) + math.sin(self.minute / 37)))
@@ -141,7 +145,7 @@ class Soak(ExitStack):
             for direction in directions:
                 (self.directory / f"frames/{direction}.jpg").write_bytes(frame)
         for second in (15, 30, 45, 60):
-            struct.pack_into("d", self._clock, 0, self.now_s + second)
+            self._set_clock(0, self.now_s + second)
             air = f"Ta={self._chance.gauss(15, 0.1):.1f}C,Ua={self._chance.gauss(55, 1):.1f}P,Pa=1015.0H"
             wind = f"Dm={self._chance.randrange(200, 240)}D,Sm={self._chance.uniform(3, 6):.1f}M"
             self._weather.write(f"0R0,{wind},{air}\r\n".encode())
@@ -212,20 +216,20 @@ class Soak(ExitStack):
         """As after a boot without a network."""
         before = self.box.log.count("clock: well again")
         warnings = self.box.log.count("clock: not synchronised")
-        struct.pack_into("d", self._clock, 16, 0)
+        self._set_clock(16, 0)
         wait_until(lambda: self.box.log.count("clock: not synchronised") > warnings)
         self._step_clock(-60 * self._chance.randrange(5, 3000))
         for _ in range(self._chance.randrange(5, 120)):
             self.step()
         self._step_clock(0)
-        struct.pack_into("d", self._clock, 16, 1)
+        self._set_clock(16, 1)
         self._recovered("clock", before)
 
     def _step_clock(self, error_s: int) -> None:
         steps = self.box.log.count("clock: stepped")
         time.sleep(0.2)  # this clock's two readings are not one act, so the service must be idle
         self._clock_error_s = error_s
-        struct.pack_into("d", self._clock, 8, error_s)
+        self._set_clock(8, error_s)
         wait_until(lambda: self.box.log.count("clock: stepped") > steps)
 
     def disk_gone(self) -> None:
