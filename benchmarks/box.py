@@ -1,15 +1,20 @@
-"""The running service beside a bare serial-to-MQTT relay: latency, memory, start and steady CPU."""
+"""The running service beside a bare serial-to-MQTT relay: latency, memory, start and steady CPU.
+
+It has three sensors, a runway, two alerts, the record, four neighbours and a TAF.
+"""
 
 import itertools
 import math
 import os
 import queue
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -26,12 +31,24 @@ from edge.core.history_buffer import Row
 from edge.storage.store import STORE_NAME, Store
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.box import FOGWATCH, fd12, write_site
-from tests.support.broker import Mosquitto
+from tests.support.broker import Mosquitto, Subscriber, free_port, wait_until
+from tests.support.companion import companion, peak_memory_mb
+from tests.support.simulators.services import metar, taf
 
 SENSORS = (("visibility", "fd12"), ("wind", "nmea"), ("ptu", "wxt"))
 IMPORTS = ("numpy", "onnxruntime")
 _PAUSE_S = 0.02
 _STORED_DAYS = 1826
+_NEIGHBOURS = ("EHRD", "EHLE", "EHKD", "EHVK")
+_SITE = 'latitude = 52.3\nlongitude = 4.8\nicao = "EHAM"'
+_TABLES = (
+    '[[runway]]\nname = "27"\ntouchdown = "visibility"\n'
+    '[[runway.lights]]\nsetting_pct = 100\nedge_cd = 10000\n'
+    + "".join(
+        f'[[neighbour]]\nstation = "{station}"\nlatitude = {51.9 + place / 4}\nlongitude = 5\n'
+        for place, station in enumerate(_NEIGHBOURS)
+    )
+)
 
 
 class Contender:
@@ -56,8 +73,40 @@ class Contender:
         return [sys.executable, "-m", "benchmarks.relay", port, str(self.broker.port), *modules]
 
     def daemon(self, *options: str, more: str = "") -> list[str]:
-        more = f'[mqtt]\nport = {self.broker.port}\n[clock]\ntrust = "always"\n{more}'
-        return [FOGWATCH, "run", "--config", str(write_site(self.directory, SENSORS, more)), *options]
+        more = f'[mqtt]\nport = {self.broker.port}\n[clock]\ntrust = "always"\n{_TABLES}{more}'
+        self.config_path = write_site(self.directory, SENSORS, more, _SITE)
+        return [FOGWATCH, "run", "--config", str(self.config_path), *options]
+
+    def send_reports(self) -> None:
+        """A day of each neighbour's METARs, and a TAF."""
+        now_s = int(time.time())
+        with Subscriber(self.broker.port) as tower:
+            for station in _NEIGHBOURS:
+                day = "\n".join(metar(station, now_s - 1800 * step) for step in reversed(range(48)))
+                tower.client.publish(f"fogwatch/test/input/metar/{station}", day, retain=True)
+            tower.client.publish("fogwatch/test/input/taf", taf("EHAM", now_s), retain=True)
+            tower.wait_for("taf")
+
+    def check_that_all_is_on(self) -> None:
+        with Subscriber(self.broker.port) as tower:
+            health = tower.wait_for("health")
+            assert [each["state"] for each in health["inputs"]] == ["ok"] * (len(_NEIGHBOURS) + 1), health
+            assert health["model"]["state"] == "ok", health
+            tower.wait_for("alert/fog")
+            tower.wait_for("alert/lvp")
+
+    def display_memory_mb(self) -> float:
+        """With one page that follows the box."""
+        port = free_port()
+        with companion(
+            "display", self.config_path, "--port", str(port), stdout=subprocess.DEVNULL
+        ) as process:
+            wait_until(lambda: _listens(port))
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/events") as events:
+                for _ in range(100):
+                    self.trip_s()
+                    events.read1()
+            return peak_memory_mb(process)
 
     @contextmanager
     def running(self, command: list[str]) -> Iterator[float]:
@@ -95,13 +144,18 @@ class Contender:
         self.ports["ptu"].write(b"0R2,Ta=9.7C,Ua=85.0P,Pa=1016.9H\r\n")
 
 
-def fill_store(directory: Path) -> None:
-    directory.mkdir()
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def fill_store(directory: Path, days: int = _STORED_DAYS) -> None:
+    directory.mkdir(exist_ok=True)
     values = {"mor_m": 9000.5, "mor_1min_m": 9100.0, "visibility_m": 9800.5, "temperature_c": 9.7}
     values |= {"dewpoint_c": 7.3, "humidity_pct": 85.1, "wind_speed_ms": 1.2, "station_pressure_hpa": 1016.9}
     last = int(time.time() // 60)
     with closing(Store(directory / STORE_NAME)) as store:
-        minutes = range(last - 1440 * _STORED_DAYS, last)
+        minutes = range(last - 1440 * days, last)
         store.write((Row(60 * minute, values, None) for minute in minutes), {}, len(minutes))
 
 
@@ -162,6 +216,7 @@ def measure() -> Iterator[Result]:
             yield Result("  beside WeeWX", "s", ours_s, weewx[0])
 
         with box.running(box.daemon()), relay.running(relay.relay(*IMPORTS)):
+            box.send_reports()
             time.sleep(2)
             ours, floor = trips_ms(box, relay, 500)
             yield Result(
@@ -169,7 +224,7 @@ def measure() -> Iterator[Result]:
                 "ms",
                 statistics.median(ours),
                 statistics.median(floor),
-                "within 2x",
+                "within 1.5x",
             )
             yield Result("  99th percentile", "ms", percentile_99(ours), percentile_99(floor), "under 10 ms")
             before_s = usage(box.pid).cpu_s
@@ -178,6 +233,7 @@ def measure() -> Iterator[Result]:
                 box.trip_s()
                 time.sleep(15 - _PAUSE_S)
             now = usage(box.pid)
+            box.check_that_all_is_on()
             yield Result(
                 "Steady CPU, three sensors every 15 s", "%", (now.cpu_s - before_s) / 1.2, None, "under 0.2 %"
             )
@@ -190,6 +246,7 @@ def measure() -> Iterator[Result]:
             )
             if weewx:
                 yield Result("  beside WeeWX", "MB", now.memory_mb, weewx[1])
+            yield Result("`display`, peak memory", "MB", box.display_memory_mb(), None, "under 60 MB")
 
         # At this speed there is a nowcast and a disk commit every second.
         with (
