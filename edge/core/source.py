@@ -133,11 +133,13 @@ class Source:
                 self._errors["spike"] += 1
         self.unconfirmed = sudden and mor_m is not None and not confirmed
         self.mean_restarted = False
+        run = self.quality.state.runs.get(MOR)
+        before_m = run.value if run else 0
         if self.unconfirmed:
             self.quality.raise_doubt(MOR, "spike", "has fallen suddenly, which its next frame must confirm")
         elif mor_m is not None and self.quality.observe_mor(time_s, mor_m, own_mean_m):
             # Frozen fog stays in the mean, which errs on the safe side. Frozen clear air would hide fog.
-            self.mean_restarted = not mor.known(time_s) or mor_m < (mor.mean() or 0)
+            self.mean_restarted = mor_m < ((mor.mean() or 0) if mor.known(time_s) else before_m)
             if self.mean_restarted:
                 mor.forget()
         if confirmed and fall_m is not None:
