@@ -114,22 +114,30 @@ class MorChannel(Channel):
         super().__init__(interval_s)
         self._restored = Window()
         self._windows.append(self._restored)
+        self._mean_m: float | None = None  # kept until the next value, because much asks for it
 
     def restore(self, time_s: float, value: float) -> None:
         """A value from before the start. It stands for a minute, however often the sensor reports."""
+        self._mean_m = None
         self._restored.add(time_s, 1 / max(value, 1))
 
     def remember(self, time_s: float, value: float) -> None:
+        self._mean_m = None
         self._windows[0].add(time_s, 1 / max(value, 1))
         if self._restored.values:
             self._restored.end_at(time_s)
 
     def mean(self) -> float:
+        if self._mean_m is None:
+            self._mean_m = round(1 / self._mean_extinction(), 1)
+        return self._mean_m
+
+    def _mean_extinction(self) -> float:
         extinction = self._windows[0].mean()
         if earlier := self._restored.values:
             minutes = max(self._windows[0].covered_s() / 60, 1)
             extinction = (sum(earlier) + minutes * extinction) / (len(earlier) + minutes)
-        return round(1 / extinction, 1)
+        return extinction
 
 
 class DirectionChannel(Channel):

@@ -1,6 +1,7 @@
 """How far lights and objects can be seen through air of a known MOR: Allard's and Koschmieder's laws."""
 
 import math
+from functools import lru_cache
 from typing import Literal
 
 ThresholdModel = Literal["icao", "faa", "log089"]
@@ -48,6 +49,7 @@ def light_range_m(mor_m: float, intensity_cd: float, threshold_lx: float) -> flo
     return w / half_extinction
 
 
+@lru_cache(maxsize=16, typed=True)  # one frame needs the same answer several times
 def aeronautical_visibility_m(mor_m: float, luminance_cd_m2: float, model: ThresholdModel) -> float:
     """The greater of MOR and the range of a 1000 cd light."""
     return max(mor_m, light_range_m(mor_m, _VISIBILITY_LIGHT_CD, threshold_lx(luminance_cd_m2, model)))
