@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import product
 
 import msgspec
 import numpy as np
@@ -17,10 +19,11 @@ from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
 from edge.nowcast.history import History, Times
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.batches import batches
-from edge.nowcast.model.forecaster import DECIDERS, Forecaster, Predictions
+from edge.nowcast.model.forecaster import DECIDERS, FALLBACK, Forecaster, Predictions
 from edge.nowcast.model.rvr_limits import TYPICAL_LIGHTS, Lighting
 
 _BATCH_ROWS = 2048
+_DECIDERS = np.array(DECIDERS, object)
 
 # Alters the forecasts for a batch of the site's rows. Batches come in time order.
 Correction = Callable[["Nowcaster", History, NDArray[np.intp], Predictions], Predictions]
@@ -57,7 +60,7 @@ class Nowcaster:
         )
         self._position = latitude, longitude
         self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
-        self._targets = [(event, lead_min) for event in self.events for lead_min in self.leads_min]
+        self._targets = list(zip(*product(self.events, self.leads_min), strict=True))  # events, and leads
 
     def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
         """[row, feature] in the order of `catalogue.FEATURES`."""
@@ -91,25 +94,34 @@ class Nowcaster:
         """The forecast at the site's last row."""
         if not len(inputs.site):
             inputs = ModelInputs(History(np.zeros(1, np.int64), {}))
-        now = self.predict(inputs, np.array([len(inputs.site) - 1]), clock_trusted, correct)
+        return self.issue_last(1, inputs, clock_trusted, correct)[0]
+
+    def issue_last(
+        self, count: int, inputs: ModelInputs, clock_trusted: bool = True, correct: Correction | None = None
+    ) -> list[Nowcast]:
+        """The forecasts at the site's last rows, each exactly as if it had been issued alone."""
+        site, scorer = inputs.site, self.bundle.scorer
+        rows = np.arange(len(site) - count, len(site))
+        score = partial(scorer, singly=True) if scorer and count > 1 else scorer
+        said = self._forecaster(site.time_s[rows], self.features(inputs, rows, clock_trusted), score)
+        return self._nowcasts(correct(self, site, rows, said) if correct else said)
+
+    def _nowcasts(self, said: Predictions) -> list[Nowcast]:
         # An event that is predicted because a rarer one is has, for now, a lower threshold.
-        thresholds = np.where(now.predicted, np.minimum(now.thresholds, now.probability), now.thresholds)
-        forecasts = [
-            Forecast(event, lead_min, None, None, "fallback", threshold)
-            if math.isnan(probability)
-            else Forecast(event, lead_min, probability, predicted, DECIDERS[decider], threshold)
-            for (event, lead_min), probability, predicted, decider, threshold in zip(
-                self._targets,
-                now.probability.ravel().tolist(),
-                now.predicted.ravel().tolist(),
-                now.decided_by.ravel().tolist(),
-                thresholds.ravel().tolist(),
-                strict=True,
-            )
+        thresholds = np.where(said.predicted, np.minimum(said.thresholds, said.probability), said.thresholds)
+        unknown = np.isnan(said.probability)
+        probability, predicted = said.probability.astype(object), said.predicted.astype(object)
+        probability[unknown] = predicted[unknown] = None
+        deciders = _DECIDERS[np.where(unknown, FALLBACK, said.decided_by)]
+        fields = (f.reshape(len(f), -1).tolist() for f in (probability, predicted, deciders, thresholds))
+        return [
+            Nowcast(self.basis, list(map(Forecast, *self._targets, *row)), self._ranges(quantiles_m))
+            for *row, quantiles_m in zip(*fields, said.quantiles_m.tolist(), strict=True)
         ]
-        ranges = [
-            VisibilityRange(lead_min, *quantiles_m)
-            for lead_min, quantiles_m in zip(self.leads_min, now.quantiles_m[0].tolist(), strict=True)
-            if not math.isnan(quantiles_m[0])
+
+    def _ranges(self, quantiles_m: list[list[float]]) -> list[VisibilityRange]:
+        return [
+            VisibilityRange(lead_min, *range_m)
+            for lead_min, range_m in zip(self.leads_min, quantiles_m, strict=True)
+            if not math.isnan(range_m[0])
         ]
-        return Nowcast(self.basis, forecasts, ranges)

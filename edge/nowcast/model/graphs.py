@@ -70,8 +70,13 @@ class Scorer:
         used = np.unique(feature_columns(name for graph, _ in graphs for name in graph.features))
         self._others = used[used >= len(SITE_FEATURES)]
 
-    def __call__(self, features: Singles, settled: NDArray[np.bool_] | None = None) -> Floats:
-        """[row, target] from all the features. A graph skips rows where its targets are all settled."""
+    def __call__(
+        self, features: Singles, settled: NDArray[np.bool_] | None = None, singly: bool = False
+    ) -> Floats:
+        """[row, target] from all the features. A graph skips rows where its targets are all settled.
+
+        A graph's last digits depend on how many rows it is given. `singly` gives it one, as the box does.
+        """
         known = (~np.isnan(features[:, self._others])).sum(axis=1)
         informed = np.minimum(known / max(_ENOUGH_KNOWN * len(self._others), 1), 1)
         shares = np.array((1 - informed, informed)).T
@@ -82,7 +87,8 @@ class Scorer:
         for index in weights.any(axis=0).nonzero()[0].tolist():
             graph, run, columns, covered = self._graphs[index]
             rows = weights[:, index].nonzero()[0]
-            output = np.asarray(run(features[rows].take(columns, axis=1)), np.float64)
+            given = features[rows].take(columns, axis=1)
+            output = np.asarray([run(row) for row in given[:, None]] if singly else run(given), np.float64)
             output = output.reshape(len(rows), -1)[:, -len(covered) :]
             scores = output if graph.output == "log_odds" else log_odds(output)
             total[rows[:, None], covered] += weights[rows, index, None] * scores
