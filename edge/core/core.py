@@ -2,17 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
+from typing import Literal
 
 from msgspec.structs import asdict
 
 from edge.clock import Clock, epoch_s
 from edge.config.tables import Config
 from edge.core import inputs
+from edge.core.backlog import Backlog
 from edge.core.channel import LEAST_STALE_AFTER_S
 from edge.core.external_inputs import ExternalInputs
 from edge.core.external_payloads import TAF_TOPIC
 from edge.core.feeds import decode_feed, own_station
-from edge.core.forecasting import Forecasting
+from edge.core.forecasting import Forecasting, Occasion
 from edge.core.health import HealthMonitor
 from edge.core.history_buffer import KEPT_S, HistoryBuffer, Row, unpack_history
 from edge.core.lifetimes import MINUTELY_LIFETIME_S, sweep_lifetime_s
@@ -20,7 +23,6 @@ from edge.core.model import STILL_LOADING, LoadedModel
 from edge.core.observer import Observer
 from edge.core.payloads import CameraPayload, Message, Observation, Status
 from edge.core.surroundings import surroundings
-from edge.nowcast.history import History
 from firmware_io.readings import Reading, Rejected
 from firmware_io.serial.line import Line
 
@@ -34,9 +36,16 @@ class Core:
     """Each method is a generator, so that an observation is on its way before the nowcast is worked out."""
 
     def __init__(
-        self, config: Config, started: inputs.Started, clock: Clock, model: LoadedModel = STILL_LOADING
+        self,
+        config: Config,
+        started: inputs.Started,
+        clock: Clock,
+        model: LoadedModel = STILL_LOADING,
+        backlog: Backlog | None = None,
     ) -> None:
+        """With a `backlog`, the forecasts' messages come out of it, later."""
         self._config = config
+        self._backlog = backlog
         self._clock = clock
         self._now_s = now_s = epoch_s(started.time)
         self._minute_s = _next_minute_s(now_s)
@@ -48,7 +57,7 @@ class Core:
         self._external = ExternalInputs(
             config.site.icao, config.neighbour, config.collect.guidance_model is not None, now_s
         )
-        self._forecasting = Forecasting(config, clock.simulated, model, self._external)
+        self._forecasting = Forecasting(config, clock.simulated, model)
         self._health = HealthMonitor(self._observer.sources, now_s, started.clock_trusted)
         self._feeds = {feed.name: feed for feed in config.feed}
         self._has_site_sensor = config.visibility_sensor is not None
@@ -89,6 +98,7 @@ class Core:
         yield from self._report_health(always=True)
 
     def use(self, model: LoadedModel) -> Iterator[Output]:
+        self._catch_up()
         self._forecasting.use(model)
         if self._bands:
             yield from self._nowcast()
@@ -181,9 +191,7 @@ class Core:
         if went_stale or not (observer.mor(now_s) or self._awaits_first_frame()):
             yield self._observation(now_s)
         row = observer.row(now_s)
-        history = self._history.ending_with(row)
-        yield from self._issue(history)
-        yield from self._forecasting.summaries(now_s, history, self._health.clock_trusted, self._first_minute)
+        yield from self._issue(row, "first" if self._first_minute else "later")
         self._first_minute = False
         if now_s % 3600 == 0:
             yield from self._taf()
@@ -200,14 +208,24 @@ class Core:
         if taf := self._external.taf_payload(self._now_s, self._clock.simulated):
             yield Message("taf", taf)
 
-    def _nowcast(self) -> Iterator[Output]:
-        return self._issue(self._history.ending_with(self._observer.row(self._now_s)))
+    def _nowcast(self) -> list[Message]:
+        return self._issue(self._observer.row(self._now_s))
 
-    def _issue(self, history: History) -> Iterator[Output]:
-        self._bands = self._current_bands()
-        around = surroundings(self._observer, self._has_site_sensor, self._now_s)
-        messages = self._forecasting.issue(self._now_s, history, self._health.clock_trusted, around)
-        return (m for m in messages if m.topic != "nowcast") if self._awaits_first_frame() else messages
+    def _issue(self, row: Row, minute: Literal["first", "later"] | None = None) -> list[Message]:
+        now_s, self._bands = self._now_s, self._current_bands()
+        known = self._external.model_inputs(self._history.ending_with(row), now_s)
+        reasons = partial(self._external.reasons, known, now_s)
+        around = surroundings(self._observer, self._has_site_sensor, now_s, reasons)
+        with_nowcast = not self._awaits_first_frame()
+        occasion = Occasion(now_s, known, self._health.clock_trusted, around, with_nowcast, minute)
+        if self._backlog is None:
+            return self._forecasting.issue([occasion])[0]
+        self._backlog.postpone(self._forecasting, occasion)
+        return []
+
+    def _catch_up(self) -> None:
+        if self._backlog is not None:
+            self._backlog.work_off()
 
     def _awaits_first_frame(self) -> bool:
         """Until it comes or is overdue, what an earlier run left on the broker can expire by itself."""
@@ -235,6 +253,7 @@ class Core:
         yield from self._report_health()
 
     def _shift(self, step_s: float) -> None:
+        self._catch_up()
         self._observer.shift(step_s)
         self._forecasting.shift(step_s)
         self._history.shift(self._health.started_s, step_s)
@@ -244,6 +263,7 @@ class Core:
         """Carry on at another time, and say everything again, since all that was said bears the wrong one."""
         self._now_s, self._minute_s, self._first_minute = now_s, _next_minute_s(now_s), True
         self._observer.expire(now_s)
+        self._catch_up()
         self._forecasting.clock_stepped()
         yield from self.announce()
 

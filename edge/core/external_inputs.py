@@ -50,6 +50,7 @@ class ExternalInputs:
         self, icao: str | None, neighbours: list[NeighbourSettings], expects_guidance: bool, now_s: float
     ) -> None:
         self._neighbours = {METAR_TOPICS + each.station: each for each in neighbours}
+        self._names = {each.station: each.name or each.station for each in neighbours}
         self._topics = reports_by_topic(icao, neighbours)
         self._expected = {*self._neighbours, *[GUIDANCE_TOPIC] * expects_guidance}
         self._patient_until_s = now_s + _PATIENCE_S
@@ -76,17 +77,15 @@ class ExternalInputs:
         neighbours = tuple(filter(None, map(self._input, self._neighbours)))
         return ModelInputs(site, neighbours, self._input(TAF_TOPIC), self._input(GUIDANCE_TOPIC))
 
-    def reasons(self, event: str, now_s: float, lead_s: float) -> list[str]:
-        """What these inputs say for the event. They never argue against it."""
-        self._advance(now_s)
+    def reasons(self, inputs: ModelInputs, now_s: float, event: str, lead_min: int) -> list[str]:
+        """What the inputs of that time say for the event. They never argue against it."""
         said = (
-            neighbour_reason(settings.name or settings.station, neighbour, event, now_s)
-            for topic, settings in self._neighbours.items()
-            if (neighbour := self._input(topic))
+            neighbour_reason(self._names[neighbour.station], neighbour, event, now_s)
+            for neighbour in inputs.neighbours
         )
         reasons = list(filter(None, said))[:_MOST_NEIGHBOUR_REASONS]
-        taf = taf_in_force(self._input(TAF_TOPIC), now_s)
-        return list(filter(None, [*reasons, taf_reason(taf, event, now_s, lead_s) if taf else None]))
+        taf = taf_in_force(inputs.taf, now_s)
+        return list(filter(None, [*reasons, taf_reason(taf, event, now_s, 60 * lead_min) if taf else None]))
 
     def taf_payload(self, now_s: float, simulated: bool) -> TafPayload | None:
         self._advance(now_s)
@@ -159,7 +158,7 @@ class ExternalInputs:
         each, settings = self._topics[topic], self._neighbours.get(topic)
         kind: Literal["neighbour", "taf", "guidance"]
         if settings:
-            kind, name = "neighbour", settings.name or settings.station
+            kind, name = "neighbour", self._names[settings.station]
         else:
             kind, name = ("taf", "TAF") if topic == TAF_TOPIC else ("guidance", "Weather model")
         if not each.reports:

@@ -2,15 +2,14 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from edge.clock import utc
 from edge.config.tables import Config
-from edge.core.external_inputs import ExternalInputs
 from edge.core.lifetimes import MINUTELY_LIFETIME_S
 from edge.core.model import LoadedModel, fallback_model, objections
 from edge.core.payloads import AlertPayload, Message, NowcastPayload, OutlookPayload, SkillPayload, Trend
@@ -34,11 +33,25 @@ _TREND_SPAN_S = 6 * 3600
 log = logging.getLogger(__name__)
 
 
+class Occasion(NamedTuple):
+    """All that the messages of one moment are made from. None of it changes afterwards."""
+
+    now_s: float
+    inputs: ModelInputs
+    clock_trusted: bool
+    around: Surroundings
+    with_nowcast: bool  # False: only the alerts are published
+    minute: Literal["first", "later"] | None  # on the minute, the slower topics may be due too
+
+    @property
+    def reports_skill(self) -> bool:
+        return self.minute == "first" or (self.minute is not None and self.now_s % _SKILL_EVERY_S == 0)
+
+
 class Forecasting:
-    def __init__(self, config: Config, simulated: bool, model: LoadedModel, external: ExternalInputs) -> None:
+    def __init__(self, config: Config, simulated: bool, model: LoadedModel) -> None:
         self._config = config
         self._simulated = simulated
-        self._external = external
         self._alerts = SiteAlerts(config.alerts, config.operations)
         self._sent: dict[str, tuple[Alert, float]] = {}  # by topic, with its time
         self._skill = SkillTracker()
@@ -92,18 +105,19 @@ class Forecasting:
     def stamp(self, now_s: float, lifetime_s: float) -> dict[str, Any]:
         return {"time": utc(now_s), "expires": utc(now_s + lifetime_s), "simulated": self._simulated}
 
-    def issue(
-        self, now_s: float, history: History, clock_trusted: bool, around: Surroundings
-    ) -> Iterator[Message]:
+    def issue(self, occasions: Sequence[Occasion]) -> list[list[Message]]:
+        """The messages of each. The last one's history must end with one row for each occasion."""
+        last = occasions[-1]
+        nowcasts = self._nowcasts(len(occasions), last.inputs, last.clock_trusted)
+        return [list(self._messages(*pair)) for pair in zip(occasions, nowcasts, strict=True)]
+
+    def _messages(self, occasion: Occasion, nowcast: Nowcast) -> Iterator[Message]:
+        now_s, history, around = occasion.now_s, occasion.inputs.site, occasion.around
         stamp = self.stamp(now_s, MINUTELY_LIFETIME_S)
-        nowcast = self._nowcast(self._external.model_inputs(history, now_s), clock_trusted)
         if around.at_least:
             nowcast = _within_range(nowcast, history.column("mor_1min_m").item(-1))
-        if nowcast.forecasts:
+        if nowcast.forecasts and occasion.with_nowcast:
             yield Message("nowcast", NowcastPayload(**asdict(nowcast), model=self.model.health.name, **stamp))
-        around = around._replace(
-            outside_reasons=lambda event, lead_min: self._external.reasons(event, now_s, 60 * lead_min)
-        )
         alerts, most_urgent = self._alerts.update(history, nowcast, around)
         for topic, alert in {"alert": most_urgent, **{f"alert/{a.name}": a for a in alerts}}.items():
             before, sent_s = self._sent.get(topic, (alert, -math.inf))
@@ -113,11 +127,15 @@ class Forecasting:
                 self._sent[topic] = alert, now_s
                 yield Message(topic, AlertPayload(**asdict(alert), **stamp))
         self._skill.add(history, nowcast)
+        if occasion.minute:
+            yield from self._summaries(now_s, history, occasion.clock_trusted, occasion.minute == "first")
+        if occasion.reports_skill:
+            report = self._skill.report(now_s, self._learner.gains())
+            yield Message("skill", SkillPayload(**asdict(report), **self.stamp(now_s, 2.5 * _SKILL_EVERY_S)))
 
-    def summaries(
+    def _summaries(
         self, now_s: float, history: History, clock_trusted: bool, first: bool
     ) -> Iterator[Message]:
-        """The slower topics. Call it on the minute."""
         if first or now_s % _TREND_STEP_S == 0:
             recent = history.between(now_s - _TREND_SPAN_S)
             mor_m, visibility_m = (
@@ -133,9 +151,6 @@ class Forecasting:
             if due or self._outlook != before:
                 stamp = self.stamp(now_s, 1.25 * _OUTLOOK_EVERY_S)
                 yield Message("outlook", OutlookPayload(**asdict(self._outlook), **stamp))
-        if first or now_s % _SKILL_EVERY_S == 0:
-            report = self._skill.report(now_s, self._learner.gains())
-            yield Message("skill", SkillPayload(**asdict(report), **self.stamp(now_s, 2.5 * _SKILL_EVERY_S)))
 
     def _look_ahead(self, history: History, clock_trusted: bool) -> Outlook:
         if self.model.outlook_forecaster is None:
@@ -145,16 +160,16 @@ class Forecasting:
         except Exception as error:  # as for the nowcast
             return Outlook(reason=f"the model's past cases cannot be searched: {error}"[:200])
 
-    def _nowcast(self, inputs: ModelInputs, clock_trusted: bool) -> Nowcast:
+    def _nowcasts(self, count: int, inputs: ModelInputs, clock_trusted: bool) -> list[Nowcast]:
         if self.model.nowcaster is None:
-            return Nowcast(self.basis, [], [])
+            return [Nowcast(self.basis, [], [])] * count
         try:
             correct = self._learner.correct if self._config.model.learn else None
-            return self.model.nowcaster.issue(inputs, clock_trusted, correct)
+            return self.model.nowcaster.issue_last(count, inputs, clock_trusted, correct)
         except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
             log.exception("the model failed")
             self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))
-            return self._nowcast(inputs, clock_trusted)
+            return self._nowcasts(count, inputs, clock_trusted)
 
 
 def _within_range(nowcast: Nowcast, range_end_m: float) -> Nowcast:

@@ -1,9 +1,10 @@
 """The box's last day, one row a minute, in the form that the nowcast takes."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.core.inputs import Started
 from edge.core.quality.doubts import FOG_UNDER_M
@@ -12,7 +13,6 @@ from edge.nowcast.history import UNKNOWN_WEATHER, History
 
 KEPT_S = 26 * 3600
 _CAPACITY = KEPT_S // 60 + 240
-_PLACES = {name: place for place, name in enumerate(BUFFERED)}
 
 
 class Row(NamedTuple):
@@ -25,52 +25,54 @@ class Row(NamedTuple):
 
 
 class HistoryBuffer:
+    """A history that it has given out never changes: before a row is replaced, all rows are moved."""
+
     def __init__(self) -> None:
-        self._time_s = np.zeros(_CAPACITY, np.int64)
-        self._values = np.full((len(_PLACES), _CAPACITY), np.nan)
-        self._weather = np.full(_CAPACITY, UNKNOWN_WEATHER, object)
-        self._columns: dict[str, int] = {}  # those that this site has
-        self._has_weather = False
-        self._count = 0
+        self.restore(History(np.zeros(0, np.int64), {}))
 
     def restore(self, history: History) -> None:
-        recent = _without_withheld(history.rows(slice(-KEPT_S // 60, None)))
-        self._count = count = len(recent)
-        self._time_s[:count] = recent.time_s
-        self._values[:, :count] = [recent.column(name) for name in _PLACES]
-        self._columns = {name: place for name, place in _PLACES.items() if name in recent.columns}
-        self._has_weather = recent.weather is not None
-        self._weather[:count] = UNKNOWN_WEATHER if recent.weather is None else recent.weather
+        self._fill(_without_withheld(history.rows(slice(-KEPT_S // 60, None))))
 
     def shift(self, since_s: float, step_s: float) -> None:
         """The clock was wrong by `step_s` from `since_s` on. Earlier rows that are now in the way go."""
-        times_s = self._time_s[: self._count]
-        wrong = times_s >= since_s
-        keep = wrong | (times_s < since_s + step_s - 30)
-        times_s[wrong] += 60 * round(step_s / 60)
-        self.restore(self._rows(0, self._count).rows(keep))
+        kept = self._rows(0, self._count)
+        wrong = kept.time_s >= since_s
+        keep = wrong | (kept.time_s < since_s + step_s - 30)
+        times_s = kept.time_s + wrong * 60 * round(step_s / 60)
+        self.restore(History(times_s, kept.columns, kept.weather).rows(keep))
 
     def ending_with(self, row: Row) -> History:
-        """The history up to this row, valid until the next call. It keeps the rows that the store does."""
+        """The history up to this row. It keeps the rows that the store does."""
         if self._count == _CAPACITY:
             self.restore(self._rows(0, self._count))
         self._count = last = int(self._time_s[: self._count].searchsorted(row.time_s))
+        if last < self._given:
+            self._fill(self._rows(0, last))
         self._time_s[last] = row.time_s
-        self._values[:, last] = [row.values.get(name, np.nan) for name in _PLACES]
-        self._weather[last] = UNKNOWN_WEATHER if row.weather is None else row.weather
-        self._has_weather |= row.weather is not None
-        for name in row.values.keys() - self._columns.keys():
-            self._columns[name] = _PLACES[name]
+        for name, value in row.values.items():
+            if name not in self._columns:
+                self._columns[name] = np.full(_CAPACITY, np.nan)
+            self._columns[name][last] = value
+        if row.weather is not None:
+            if self._weather is None:
+                self._weather = np.full(_CAPACITY, UNKNOWN_WEATHER, object)
+            self._weather[last] = row.weather
+        self._given = last + 1
         self._count += row.time_s % 60 == 0 and bool(row.values)
         return self._rows(int(self._time_s[:last].searchsorted(row.time_s - KEPT_S)), last + 1)
 
+    def _fill(self, history: History) -> None:
+        self._count = self._given = len(history)
+        self._time_s = _padded(history.time_s, 0)
+        self._columns = {n: _padded(history.columns[n], np.nan) for n in BUFFERED if n in history.columns}
+        self._weather = None if history.weather is None else _padded(history.weather, UNKNOWN_WEATHER)
+
     def _rows(self, first: int, end: int) -> History:
-        values = self._values[:, first:end]
-        return History(
-            self._time_s[first:end],
-            {name: values[place] for name, place in self._columns.items()},
-            self._weather[first:end] if self._has_weather else None,
-        )
+        return History(self._time_s, self._columns, self._weather).rows(slice(first, end))
+
+
+def _padded(values: NDArray[Any], filler: object) -> NDArray[Any]:
+    return np.concatenate((values, np.full(_CAPACITY - len(values), filler, values.dtype)))
 
 
 def _without_withheld(history: History) -> History:

@@ -1,6 +1,7 @@
 """What the alerts are told beside the history."""
 
 import math
+from collections.abc import Callable
 
 from camera.results import Sweep
 from edge.core.observer import Observer
@@ -9,7 +10,9 @@ from edge.nowcast.alerts.sightings import Sighting
 from edge.nowcast.alerts.wording import Surroundings
 
 
-def surroundings(observer: Observer, has_site_sensor: bool, now_s: float) -> Surroundings:
+def surroundings(
+    observer: Observer, has_site_sensor: bool, now_s: float, outside_reasons: Callable[[str, int], list[str]]
+) -> Surroundings:
     sensors = observer.visibilities(now_s)
     own = sensors[0] if has_site_sensor else None
     sightings = [
@@ -27,6 +30,7 @@ def surroundings(observer: Observer, has_site_sensor: bool, now_s: float) -> Sur
         at_least=bool(own and own.at_least),
         provisional=any(sensor.doubt and sensor.doubt.check == "spike" for sensor in sensors),
         ceiling_m=math.nan if ceiling_m is None else ceiling_m,
+        outside_reasons=outside_reasons,
     )
 
 

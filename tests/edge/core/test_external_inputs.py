@@ -24,6 +24,10 @@ FOG = "0200 FG VV001"
 SITE = History(np.array([T]), {"visibility_m": np.array([9000.0])})
 
 
+def reasons(external, event, now_s, lead_min):
+    return external.reasons(external.model_inputs(SITE, now_s), now_s, event, lead_min)
+
+
 def fresh(now_s=T):
     return ExternalInputs("KSEA", [NeighbourSettings("KBFI", "Boeing Field")], False, now_s)
 
@@ -92,7 +96,7 @@ def test_no_text_breaks_it(text, cut):
     for topic, start in ((BOEING, metar("KBFI", T)), (TAF, taf("KSEA", T)), (GUIDANCE, run(T))):
         for payload in (text, start[:cut] + " " + text):
             external.accept(topic, payload, T)
-    external.reasons("vis_le_300_or_ceiling_lt_60", T, 3600)
+    reasons(external, "vis_le_300_or_ceiling_lt_60", T, 60)
     external.taf_payload(T, False)
     restored = fresh()
     restored.restore(external.state(always=True))
@@ -105,12 +109,11 @@ def test_reasons_name_the_neighbour_and_the_taf_only_while_they_hold():
         BOEING, "\n".join([metar("KBFI", T - 3600), metar("KBFI", T - 2400, FOG), metar("KBFI", T, FOG)]), T
     )
     external.accept(TAF, taf("KSEA", T, "9999 FEW030 PROB30 0101/0103 0300 FG"), T)
-    assert external.reasons("vis_le_300", T + 60, 1800) == ["Boeing Field has had fog for 40 minutes"]
+    assert reasons(external, "vis_le_300", T + 60, 30) == ["Boeing Field has had fog for 40 minutes"]
     assert (
-        external.reasons("vis_le_300", T, 3600)[1]
-        == "The TAF allows for a visibility of 300 m from 01:00 UTC"
+        reasons(external, "vis_le_300", T, 60)[1] == "The TAF allows for a visibility of 300 m from 01:00 UTC"
     )
-    assert external.reasons("vis_le_300", T + 4 * 3600, 3600) == []
+    assert reasons(external, "vis_le_300", T + 4 * 3600, 60) == []
 
 
 def test_the_taf_by_hours_with_the_one_before_it_and_its_cancellation():
