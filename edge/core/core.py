@@ -190,7 +190,11 @@ class Core:
         observer.expire(now_s)
         if went_stale or not (observer.mor(now_s) or self._awaits_first_frame()):
             yield self._observation(now_s)
-        row = observer.row(now_s)
+        row = observer.minute_row(now_s)
+        if row.backdated:
+            self._catch_up()
+            self._history.backdate(row)
+            self._forecasting.unlearn(now_s, row.backdated)
         yield from self._issue(row, "first" if self._first_minute else "later")
         self._first_minute = False
         if now_s % 3600 == 0:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from edge.config.tables import Config
 from edge.core.lifetimes import MINUTELY_LIFETIME_S
 from edge.core.model import LoadedModel, fallback_model, objections
 from edge.core.payloads import AlertPayload, Message, NowcastPayload, OutlookPayload, SkillPayload, Trend
+from edge.core.quality.doubts import Backdated
 from edge.errors import UserError
 from edge.nowcast.alerts.site_alerts import SiteAlerts
 from edge.nowcast.alerts.tracker import Alert
@@ -27,6 +29,7 @@ from edge.nowcast.skill import SkillTracker
 
 _OUTLOOK_EVERY_S = 3600
 _SKILL_EVERY_S = 1800
+_CHECKPOINTS_KEPT = 8  # copies of what the box has learned, one with each report of skill
 _TREND_STEP_S = 300
 _TREND_SPAN_S = 6 * 3600
 
@@ -56,6 +59,7 @@ class Forecasting:
         self._sent: dict[str, tuple[Alert, float]] = {}  # by topic, with its time
         self._skill = SkillTracker()
         self._learner = Learner()
+        self._learned: deque[tuple[float, bytes]] = deque(maxlen=_CHECKPOINTS_KEPT)
         self.use(model)
 
     def use(self, model: LoadedModel) -> None:
@@ -96,6 +100,18 @@ class Forecasting:
 
     def shift(self, step_s: float) -> None:
         self._alerts.shift(step_s)
+        self._learned = deque(
+            ((time_s + step_s, state) for time_s, state in self._learned), _CHECKPOINTS_KEPT
+        )
+
+    def unlearn(self, now_s: float, verdicts: Sequence[Backdated]) -> None:
+        """Go back to what was known before a sensor froze, as its values have passed for outcomes."""
+        if span_s := max((verdict.span_s for verdict in verdicts if verdict.concerns_outcomes), default=0):
+            while len(self._learned) > 1 and self._learned[-1][0] > now_s - span_s:
+                self._learned.pop()
+            if self._learned:
+                self._learner = Learner(self._learned[-1][1])
+            self._skill.forget_pending()
 
     def clock_stepped(self) -> None:
         self._skill.forget_pending()
@@ -130,6 +146,7 @@ class Forecasting:
         if occasion.minute:
             yield from self._summaries(now_s, history, occasion.clock_trusted, occasion.minute == "first")
         if occasion.reports_skill:
+            self._learned.append((now_s, self._learner.state()))
             report = self._skill.report(now_s, self._learner.gains())
             yield Message("skill", SkillPayload(**asdict(report), **self.stamp(now_s, 2.5 * _SKILL_EVERY_S)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.core.inputs import Started
-from edge.core.quality.doubts import FOG_UNDER_M
+from edge.core.quality.doubts import FOG_UNDER_M, Backdated
 from edge.met.quantities import BUFFERED, QUALITY_FLAGS
 from edge.nowcast.history import UNKNOWN_WEATHER, History
 
@@ -22,6 +22,7 @@ class Row(NamedTuple):
     values: dict[str, float]
     weather: str | None
     withheld: Mapping[str, float] = {}  # doubted values that are stored, but never used
+    backdated: tuple[Backdated, ...] = ()
 
 
 class HistoryBuffer:
@@ -40,6 +41,15 @@ class HistoryBuffer:
         keep = wrong | (kept.time_s < since_s + step_s - 30)
         times_s = kept.time_s + wrong * 60 * round(step_s / 60)
         self.restore(History(times_s, kept.columns, kept.weather).rows(keep))
+
+    def backdate(self, row: Row) -> None:
+        """Apply the row's verdicts on the rows before it, as the store does."""
+        kept = self._rows(0, self._count)
+        flags = np.nan_to_num(kept.column(QUALITY_FLAGS)).astype(np.int64)
+        for span_s, bits in row.backdated:
+            flags[kept.time_s >= row.time_s - span_s] |= bits
+        columns = kept.columns | {QUALITY_FLAGS: np.where(flags, flags, np.nan)}
+        self.restore(History(kept.time_s, columns, kept.weather))
 
     def ending_with(self, row: Row) -> History:
         """The history up to this row. It keeps the rows that the store does."""

@@ -59,7 +59,9 @@ class Observer:
         self._ambient = Ambient(
             self.sources.values(), config.site.elevation_m, config.operations.prepare_ceiling_m
         )
-        self._quality = QualityControl(self.sources, self._ambient, now_s)
+        self._quality = QualityControl(
+            self.sources, self._ambient, now_s, config.operations.prepare_ceiling_m
+        )
 
     @property
     def needs_ceiling(self) -> bool:
@@ -231,6 +233,13 @@ class Observer:
         if flags := self._quality.flags(now_s, self._primary, self._touchdown, known, withheld):
             known[QUALITY_FLAGS] = float(flags)
         return Row(int(now_s), known, self._quality.weather(now_s), withheld)
+
+    def minute_row(self, now_s: float) -> Row:
+        """The row for the store. An empty one is not stored, so verdicts on earlier rows wait."""
+        row = self.row(now_s)
+        if row.values and (backdated := self._quality.take_backdated(self._primary, self._touchdown)):
+            return row._replace(backdated=backdated)
+        return row
 
     def _observe_visibility(self, source: Source, time_s: float) -> None:
         mor_m = source.value(MOR, time_s)

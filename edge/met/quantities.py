@@ -109,6 +109,7 @@ class Verdict(NamedTuple):
 
 _VISIBILITIES = ("mor_1min_m", "mor_m", "visibility_m")
 _MOISTURE = ("humidity_pct", "dewpoint_c")
+_CLOUD = ("cloud_base_m", "ceiling_m", "cloud_oktas")
 _PRESSURES = ("pressure_hpa", "station_pressure_hpa")
 
 # A verdict's place is its bit in `quality_flags`, which is stored. Only ever append.
@@ -127,5 +128,7 @@ _VERDICTS = (
     Verdict("wind_direction_deg", "stuck", ("wind_direction_deg",)),
     Verdict("pressure_hpa", "stuck", _PRESSURES),
     Verdict("station_pressure_hpa", "stuck", _PRESSURES),
+    Verdict("cloud_base_m", "stuck", _CLOUD),
+    Verdict("ceiling_m", "stuck", _CLOUD),
 )
 VERDICTS = {1 << place: verdict for place, verdict in enumerate(_VERDICTS)}

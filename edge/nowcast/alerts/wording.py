@@ -77,11 +77,14 @@ class Wording:
             return f"{words} held {when}"
         if level == "warning":
             return f"{words} {threatens} {within}"
+        if level == "none" and self._fog_measured:
+            expected = " or ".join(event_words(part, self.basis) for part in self.rules.parts)
+            return f"Fog is measured, but {expected} is not expected {within}"
         return f"{words} {are} {'possible' if level == 'watch' else 'not expected'} {within}"
 
     def reasons(self) -> list[str]:
         if self.state.level == "none":
-            return []
+            return list(self._measurements())[:_MOST_REASONS] if self._fog_measured else []
         if self.state.level == "unknown":
             reasons = [self._unknown()[1]]
             if RANKS[self.state.known_level] > 0:
@@ -112,6 +115,13 @@ class Wording:
             doubts.append(self.around.doubt)
         low_cloud = any(part.subject == "ceiling" for part in self._holding)
         return RANKS[self.state.level] > 0 and bool(doubts) and all(doubts) and not low_cloud
+
+    @property
+    def _fog_measured(self) -> bool:
+        """Another alert answers for it, but this one's words must not read as clear air."""
+        return self._site_sensor_counts or any(
+            not seen.lost and seen.likely_m < FOG_M for seen in self.now.sightings
+        )
 
     @property
     def _holding(self) -> list[Event]:
