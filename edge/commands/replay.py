@@ -1,3 +1,4 @@
+import gc
 import itertools
 import sys
 from pathlib import Path
@@ -41,6 +42,7 @@ def replay(
     directories = [recordings[0].resolve().parent.parent, *([config.storage.directory] if config else [])]
     setups = Setups(config, not current, bundle, directories, config_path)
     replaying, encode = Replay(setups), msgspec.json.encode
+    gc.set_threshold(50_000)  # the many messages that wait for their batch are no garbage
     with open(sys.stdout.fileno(), "wb", buffering=2**16, closefd=False) as output:
         for topic, payload in replaying.messages(itertools.chain.from_iterable(map(read_log, recordings))):
             output.write(

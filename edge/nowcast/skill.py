@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
+from operator import add
 
 import msgspec
 import numpy as np
@@ -138,9 +139,12 @@ class SkillTracker:
         return state.days[day]
 
 
+_thresholds = lru_cache(maxsize=4)(Thresholds)
+
+
 @lru_cache(maxsize=4)
 def _observer(events: frozenset[str], basis: Basis) -> tuple[tuple[str, ...], EventObserver]:
-    thresholds = Thresholds(events)
+    thresholds = _thresholds(events)
     return thresholds.names, EventObserver(thresholds, basis)
 
 
@@ -155,16 +159,16 @@ def _decode(data: bytes) -> _State:
 
 
 def _total(periods: list[_Sums]) -> _Sums:
-    targets = dict.fromkeys(target for period in periods for target in period)
-    return {
-        target: np.sum([period[target] for period in periods if target in period], 0).tolist()
-        for target in targets
-    }
+    total: _Sums = {}
+    for period in periods:
+        for target, sums in period.items():
+            total[target] = list(map(add, total[target], sums)) if target in total else sums.copy()
+    return total
 
 
 def _summarise(periods: list[_Sums]) -> list[TargetSkill]:
     total = _total(periods)
-    events = Thresholds(event for event, _ in total).names if total else ()
+    events = _thresholds(frozenset(event for event, _ in total)).names if total else ()
     targets = sorted(total, key=lambda target: (events.index(target[0]), target[1]))
     tally = Tally(np.array([total[target] for target in targets]).reshape(-1, TALLY_SIZE))
     table = tally.forecast

@@ -67,7 +67,7 @@ class Scorer:
             self._covers[covered, index] = 1
         self._totals = (self._covers @ self._weights).T
         self.covered = np.asarray(self._totals.any(axis=0))
-        used = np.unique(feature_columns(name for graph, _ in graphs for name in graph.features))
+        used = feature_columns({name for graph, _ in graphs for name in graph.features})
         self._others = used[used >= len(SITE_FEATURES)]
 
     def __call__(
