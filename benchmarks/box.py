@@ -43,7 +43,7 @@ _NEIGHBOURS = ("EHRD", "EHLE", "EHKD", "EHVK")
 _SITE = 'latitude = 52.3\nlongitude = 4.8\nicao = "EHAM"'
 _TABLES = (
     '[[runway]]\nname = "27"\ntouchdown = "visibility"\n'
-    '[[runway.lights]]\nsetting_pct = 100\nedge_cd = 10000\n'
+    "[[runway.lights]]\nsetting_pct = 100\nedge_cd = 10000\n"
     + "".join(
         f'[[neighbour]]\nstation = "{station}"\nlatitude = {51.9 + place / 4}\nlongitude = 5\n'
         for place, station in enumerate(_NEIGHBOURS)
