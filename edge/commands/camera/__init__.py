@@ -20,19 +20,21 @@ if TYPE_CHECKING:
 
 _CHECKED_DAYS = 30
 
-_direction_option = click.option("--direction", help="The view. Frames need it if there are several.")
+_direction_option = click.option(
+    "--direction", help="The view. If you give frames and the site has several views, it is required."
+)
 _time_option = click.option(
     "--time",
     "time_s",
     type=UTC_TIME,
     metavar="UTC",
-    help="When they were taken, for the sun's height. Left out: daytime, unless a frame is plainly night.",
+    help="When the frames were taken. Without it, they count as daytime unless they plainly show night.",
 )
 
 
 @click.group(commands=COMMANDS)
 def camera() -> None:
-    """Set a camera up and read the visibility from its frames."""
+    """Set up a camera, and read the visibility from its pictures."""
 
 
 @camera.command()
@@ -40,7 +42,9 @@ def camera() -> None:
 @_direction_option
 @_time_option
 @click.option(
-    "--pictures", type=click.Path(file_okay=False, path_type=Path), help="Save annotated pictures here."
+    "--pictures",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save the pictures in this folder, with each landmark marked.",
 )
 @click.argument("frames", metavar="FRAME...", nargs=-1, required=True, type=EXISTING_FILE)
 def measure(
@@ -78,15 +82,17 @@ def measure(
 @camera.command()
 @config_option
 @_direction_option
-@click.option("--mor", "mor_m", type=float, metavar="METRES", help="What the sensor read for the frames.")
+@click.option(
+    "--mor", "mor_m", type=float, metavar="METRES", help="The MOR that the sensor read at that time."
+)
 @_time_option
 @click.option(
     "--from",
     "from_s",
     type=UTC_TIME,
-    help=f"The first stored sweep. Left out: {_CHECKED_DAYS} days before the last.",
+    help=f"The start of the period to check.  [default: {_CHECKED_DAYS} days before the last sweep]",
 )
-@click.option("--until", "until_s", type=UTC_TIME, help="The end of the stored sweeps. Left out: now.")
+@click.option("--until", "until_s", type=UTC_TIME, help="The end of the period to check.  [default: now]")
 @click.argument("frames", metavar="[FRAME]...", nargs=-1, type=EXISTING_FILE)
 def check(
     config_path: Path,
@@ -97,10 +103,12 @@ def check(
     until_s: float | None,
     frames: tuple[Path, ...],
 ) -> None:
-    """Point out landmarks that are seen in fog that should hide them, or are hidden in clear air.
+    """Find landmarks that disagree with the visibility sensor.
 
-    It checks the frames that you name or, without frames, the sweeps in the record. It changes nothing.
-    The exit status is 1 if a landmark needs your attention.
+    Such a landmark is seen in fog that should hide it, or is hidden in clear air.
+
+    The command checks the frames that you name or, without frames, the sweeps in the record.
+    It changes nothing. The exit status is 1 if a landmark needs your attention.
     """
     import msgspec
 

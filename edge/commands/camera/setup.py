@@ -46,6 +46,9 @@ def capture(config_path: Path, directions: tuple[str, ...], around: int | None, 
 
     references.name_missing(config_path)
     if around:
+        camera = load_config(config_path).camera
+        if not (camera and (camera.source or camera.folder or camera.rotator)):
+            raise UserError("no view was added: first give [camera] a source, a folder or a rotator")
         references.add_views_around(config_path, around)
     supervisor, chosen = _supervisor(load_config(config_path), directions)
     failed = []

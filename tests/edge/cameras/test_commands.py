@@ -69,6 +69,7 @@ def test_a_sweep_for_the_technician(camera, login, tmp_path):
     [
         (["sweep"], {}, "no camera to use"),
         (["capture", "--around", 8], {"source": "/dev/video0"}, "left as it was"),
+        (["capture", "--around", 8], {}, "no view was added"),
         (["edit"], {}, "has no views"),
         (
             ["sweep", "--direction", "W"],
