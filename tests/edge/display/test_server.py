@@ -65,7 +65,8 @@ def test_on_a_network_it_answers_to_addresses_and_its_own_name_but_no_other():
 def test_a_lost_broker_withdraws_everything_until_the_box_speaks_again(tower, tmp_path):
     fog = said(tmp_path, 120)
     tower.publish(fog)
-    assert tower.frame_where(has_title("LOW VISIBILITY"))["observation"]["mor"] == "120"
+    shown = tower.frame_where(lambda parts: has_title("LOW VISIBILITY")(parts) and parts["observation"])
+    assert shown["observation"]["mor"] == "120"
     tower.broker.stop()
     parts = tower.frame_where(has_title("NO DATA"))
     assert "broker" in parts["banner"]["headline"]
