@@ -11,7 +11,7 @@ import numpy as np
 
 from edge.core.history_buffer import KEPT_S, Row
 from edge.errors import UserError
-from edge.met.quantities import STORED
+from edge.met.quantities import QUALITY_FLAGS, STORED
 from edge.nowcast.history import UNKNOWN_WEATHER, History
 from edge.storage.store_pages import PAGE_BYTES, Rows
 
@@ -41,6 +41,10 @@ _INSERT = f"INSERT INTO history ({_FIELDS}) VALUES (?, ?, ?{', ?' * len(STORED)}
 _CORRECT = (
     f"UPDATE history SET time_s = time_s + ?, {UNTRUSTED} = ? "
     f"WHERE id > (SELECT max(id) FROM history) - ? AND {UNTRUSTED}"
+)
+_BACKDATE = (  # by id as well, so that it reads only the latest rows
+    f"UPDATE history SET {QUALITY_FLAGS} = CAST(coalesce({QUALITY_FLAGS}, 0) AS INTEGER) | ?1 "
+    "WHERE id > (SELECT max(id) FROM history) - ?3 / 60 - 1 AND time_s BETWEEN ?2 - ?3 AND ?2"
 )
 _RECORD = np.dtype([("time_s", "i8"), ("weather", "O"), *((name, "f8") for name in STORED), ("rank", "i8")])
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last: a table is missing
@@ -136,6 +140,8 @@ class Store:
                         _CORRECT, (change.step_s, None if change.now_trusted else 1, change.rows)
                     )
                 else:
+                    for span_s, flags in change.backdated:
+                        database.execute(_BACKDATE, (flags, change.time_s, span_s))
                     untrusted = 1 if isinstance(change, UntrustedRow) else None
                     values = map({**change.withheld, **change.values}.get, STORED)
                     database.execute(_INSERT, (change.time_s, change.weather, untrusted, *values))
