@@ -36,7 +36,7 @@ class History:
     def doubted(self, name: str) -> NDArray[np.bool_]:
         """The rows in which quality control doubted the named column."""
         bits = sum(bit for bit, verdict in VERDICTS.items() if name in verdict.columns)
-        return (np.nan_to_num(self.column(QUALITY_FLAGS)).astype(np.int64) & bits) != 0
+        return np.asarray(np.nan_to_num(self.column(QUALITY_FLAGS)).astype(np.int64) & bits, bool)
 
     def trusted(self) -> "History":
         """With every doubted value unknown: what may be learned from and scored."""

@@ -41,7 +41,7 @@ def station_features(neighbour: Neighbour, time_s: Times, site: Mapping[str, Sin
     """[row, feature] from the latest report that had arrived. `site` has the site's own series."""
     table = _by_report(neighbour)
     if not len(neighbour.history):
-        return table[np.full(len(time_s), -1)]
+        return np.asarray(table[np.full(len(time_s), -1)])
     rows = neighbour.available_s.searchsorted(time_s, "right") - 1
     features: Singles = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
     features[:, _DIFFERENCES] -= np.array([site[name] for name in catalogue.NEIGHBOUR_DIFFERENCES]).T
