@@ -2,7 +2,7 @@
 
 `--starter` gives the share of time at each level with the default alerts, and trains nothing.
 Without it, `python -m benchmarks.alerts` trains each site before its split and scores from it on.
-`--choose` stays inside the training years, on out-of-fold forecasts: the default fractions come from it.
+`--choose` stays inside the training years, on out-of-fold forecasts, and tries other fractions.
 """
 
 import time
@@ -108,8 +108,6 @@ def time_at_each_level(name: str) -> None:
     """Over the whole archive, with a starter that has not seen the site."""
     site = load(name)
     starter = unseen_starter_path(site.latitude, site.longitude)
-    if starter is None:
-        raise click.ClickException(f"every starter has seen {name}")
     has_ceiling = bool(np.isnan(site.history.column("ceiling_m")).mean() < 0.1)
     settings = resolve_alerts({}, lvp_event(OperationsSettings(), False, has_ceiling))
     events = [alert.event for alert in settings.values()]

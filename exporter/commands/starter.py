@@ -23,20 +23,26 @@ from edge.errors import UserError
 def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> None:
     """Rebuild the starter model from the archives in FOLDER.
 
-    It is also built without each site in turn, for scoring and training at those sites.
+    It is also built without each of five regional folds, for scoring and training near its own sites.
     """
+    from tqdm import tqdm
+
     from edge.files import atomic_output
     from edge.nowcast.bundle import STARTER_PATH
     from exporter.training.pretrained import STARTERS_FOLDER
-    from exporter.training.starter import PooledSite, build_starters
+    from exporter.training.starter import build_starters
+    from exporter.training.starter_pool import PooledSite
     from exporter.training.starter_sites import SITES_PATH, listed_sites
 
     if sites and not out:
         raise UserError("a starter from your own list of sites needs --out, so that the shipped one is kept")
-    listed = listed_sites(sites or SITES_PATH)
+    listed = listed_sites(sites or SITES_PATH, archives)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    pool = [PooledSite.of(site.read(archives), site.weight) for site in listed.values()]
+    pool = [
+        PooledSite.of(site.read(archives / site.folder), site.weight, seed)
+        for site in tqdm(listed.values(), "Reading", leave=False, disable=None)
+    ]
     for name, content in build_starters(pool, seed).items():
         path = (out or (STARTER_PATH.parent if name == "starter" else STARTERS_FOLDER)) / f"{name}.fogmodel"
         with atomic_output(path) as draft:

@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import onnx
 
+from edge.errors import UserError
 from edge.nowcast.bundle import STARTER_PATH, load_bundle
-from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Manifest, TargetModel
-from edge.nowcast.model.thresholds import Thresholds
 from exporter.methods.network import Network
-from exporter.training.chain_fitting import holds_in_state
+from exporter.training.starter_folds import edition_name, fold_of
 
-# The starter again, built without each of its sites in turn.
+# The starter again, built without each regional fold in turn.
 STARTERS_FOLDER = Path(__file__).with_name("starters")
 
 
@@ -34,35 +32,18 @@ class Starter:
     def targets(self) -> dict[tuple[str, int], TargetModel]:
         return {(target.event, target.lead_min): target for target in self.manifest.targets}
 
-    def chain(self, thresholds: Thresholds, leads_min: tuple[int, ...]) -> Floats:
-        """[event, lead, state] for other thresholds; NaN for targets that the starter lacks."""
-        targets = self.targets
-        shared = np.array([(event, self.manifest.leads_min[0]) in targets for event in thresholds.names])
-        states = holds_in_state(thresholds)[shared].sum(axis=0)
-        unknown = np.full(len(states), np.nan)
-        return np.array(
-            [
-                [
-                    np.take(targets[event, lead].chain, states) if (event, lead) in targets else unknown
-                    for lead in leads_min
-                ]
-                for event in thresholds.names
-            ]
-        )
 
-
-def unseen_starter_path(latitude: float, longitude: float) -> Path | None:
-    """The starter or, if it has seen this place at any time, one that was built without it.
+def unseen_starter_path(latitude: float, longitude: float) -> Path:
+    """The starter or, if it has seen anything within 100 km at any time, the edition that has not.
 
     Even earlier years are ruled out, since they may be the years that the site's folds are scored on.
     """
-    for path in (STARTER_PATH, *sorted(STARTERS_FOLDER.glob("*.fogmodel"))):
+    for path in (STARTER_PATH, STARTERS_FOLDER / f"{edition_name(fold_of(longitude))}.fogmodel"):
         sources = load_bundle(path, with_graphs=False).manifest.sources
         if not any(source.is_near(latitude, longitude) for source in sources):
             return path
-    return None
+    raise UserError("every edition of the starter has seen this place: install Fogwatch again")
 
 
-def find_starter(latitude: float, longitude: float) -> Starter | None:
-    path = unseen_starter_path(latitude, longitude)
-    return Starter.read(path) if path else None
+def find_starter(latitude: float, longitude: float) -> Starter:
+    return Starter.read(unseen_starter_path(latitude, longitude))

@@ -1,20 +1,19 @@
-"""The starter: one network for any site, trained on several."""
+"""The starter: one network for any site, trained on many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
 from edge.nowcast.bundle import pack_bundle
-from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
+from edge.nowcast.events import DEFAULT_EVENTS, LVP_EVENTS
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
-from edge.nowcast.features.resolution import ObservationResolution
+from edge.nowcast.features.resolution import ObservationResolution, Singles
+from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster
-from edge.nowcast.model.manifest import Manifest, Source, TargetModel
-from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
-from exporter.dataset.cases import Cases, SiteHistory, build_cases, join_cases
-from exporter.dataset.resolution import describe
+from edge.nowcast.model.manifest import Manifest, TargetModel
+from edge.nowcast.model.thresholds import Thresholds
+from exporter.dataset.cases import Cases, join_cases
 from exporter.methods.blend.method import PREDICTORS, network_model
 from exporter.methods.blend.network_fitting import Schedule, TrainingSet, network_template
 from exporter.methods.method import reference_scorer
@@ -23,6 +22,8 @@ from exporter.parallel import in_parallel
 from exporter.training.calibration import decision_threshold
 from exporter.training.chain_fitting import fit_chain
 from exporter.training.export import export_models
+from exporter.training.starter_folds import FOLDS, edition_name, folds_near
+from exporter.training.starter_pool import PooledSite, drawn_cases
 from exporter.training.targets import choose_rule
 
 # A wind direction or a pressure means something else at every site, and the archives have none of the rest.
@@ -32,39 +33,32 @@ _TRANSFERABLE = [
 ]
 # A strongly regularised network transfers best as it is; the others adapt better to a site.
 _SCHEDULES = (
-    Schedule(steps=2000, learning_rate=4e-3, weight_decay=1.5, dropout=0.3, outages=0.6),
-    Schedule(steps=3000, learning_rate=4e-3, weight_decay=0.4, dropout=0.2, outages=0.5),
-    Schedule(steps=4000, learning_rate=4e-3, weight_decay=0.2, dropout=0.2, outages=0.4),
+    Schedule(steps=8000, learning_rate=3e-3, weight_decay=0.5, dropout=0.2, outages=0.45),
+    Schedule(steps=10_000, learning_rate=3e-3, weight_decay=0.3, dropout=0.15, outages=0.35),
+    Schedule(steps=10_000, learning_rate=3e-3, weight_decay=0.15, dropout=0.1, outages=0.3),
 )
-# A network is overconfident at other sites, so the chain is mixed in. Chosen by leave-one-site-out scores.
-_CALIBRATION = (0.7, 0.25, 0.1)
-_COUNTED_CASES = 40_000  # from each site, for the chain, gate and thresholds
+# At foggy sites that it has not seen, the network is too slow to say fog. Chosen on the development folds.
+_CALIBRATION = (1.03, 0.0, 0.15)
+_PUBLISHED = Thresholds((*DEFAULT_EVENTS, *LVP_EVENTS)).names
+_CHECKED_CASES = 20_000
+_SCORED_AT_ONCE = 4096
 
 
-@dataclass(frozen=True)
-class PooledSite:
-    source: Source
-    cases: Cases
-    weight: float  # a site counts by this, however long its archive
-
-    @classmethod
-    def of(cls, site: SiteHistory, weight: float = 1) -> "PooledSite":
-        return cls(
-            site.source,
-            build_cases(site, describe(site.history), Thresholds(STANDARD_THRESHOLDS), DEFAULT_LEADS_MIN),
-            weight,
-        )
+def build_starters(pool: Sequence[PooledSite], seed: int = 0) -> dict[str, bytes]:
+    """The starter, and an edition for each fold that leaves out some of the sites, but not all."""
+    pools = {"starter": list(pool)}
+    for fold in range(1, FOLDS + 1):
+        rest = [site for site in pool if fold not in folds_near(site.source)]
+        if 0 < len(rest) < len(pool):
+            pools[edition_name(fold)] = rest
+    built = in_parallel(lambda name: build_starter(name, pools[name], seed), list(pools), "Training")
+    return dict(zip(pools, built, strict=True))
 
 
 def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes:
     rng = np.random.default_rng(seed)
     model = network_model(_fit_network(pool, rng))
-    cases = join_cases(
-        [
-            site.cases.rows(rng.permutation(len(site.cases))[: round(site.weight * _COUNTED_CASES)])
-            for site in pool
-        ]
-    )
+    cases = join_cases([site.counted for site in pool])
     chain = fit_chain(cases).reshape(len(cases.targets), -1)
     targets = [
         TargetModel(*key, "starter", tuple(frequencies), _CALIBRATION)
@@ -72,7 +66,7 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
         else TargetModel(*key, "chain", tuple(frequencies))
         for key, frequencies in zip(cases.targets, chain.tolist(), strict=True)
     ]
-    graphs, members = export_models([model], cases)
+    graphs, members = export_models([model], cases.rows(rng.permutation(len(cases))[:_CHECKED_CASES]))
     manifest = Manifest(
         name=name,
         method="starter",
@@ -87,47 +81,38 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
         targets=tuple(targets),
         graphs=graphs,
     )
-    fitted = Forecaster(manifest)(cases.time_s, cases.features, reference_scorer([model], cases.targets))
-    for index, (target, outcome) in enumerate(zip(targets, cases.outcomes.T, strict=True)):
-        rows = ~np.isnan(outcome)
-        probability = fitted.probability.reshape(cases.outcomes.shape)[rows, index]
-        rule = (
-            choose_rule("learned", target.event, cases.features, outcome)
-            if target.event in DEFAULT_EVENTS
-            else None
-        )
-        targets[index] = replace(
-            target, threshold=decision_threshold(probability, outcome[rows] == 1), gate=rule
-        )
-    return pack_bundle(replace(manifest, events=DEFAULT_EVENTS, targets=tuple(targets)), members)
+    forecaster, scorer = Forecaster(manifest), reference_scorer([model], cases.targets)
+    probability = in_batches(
+        lambda rows: forecaster(cases.time_s[rows], cases.features[rows], scorer).probability.astype(
+            np.float32
+        ),
+        np.arange(len(cases)),
+        _SCORED_AT_ONCE,
+    ).reshape(cases.outcomes.shape)
+    decided = tuple(
+        _with_decisions(target, cases, cases.outcomes[:, index], probability[:, index])
+        for index, target in enumerate(targets)
+    )
+    return pack_bundle(replace(manifest, events=_PUBLISHED, targets=decided), members)
+
+
+def _with_decisions(target: TargetModel, cases: Cases, outcome: Singles, probability: Singles) -> TargetModel:
+    known = ~np.isnan(outcome + probability)
+    rule = (
+        choose_rule("learned", target.event, cases.features, outcome) if target.event in _PUBLISHED else None
+    )
+    threshold = decision_threshold(probability[known].astype(np.float64), outcome[known] == 1)
+    return replace(target, threshold=threshold, gate=rule)
 
 
 def _fit_network(pool: Sequence[PooledSite], rng: np.random.Generator) -> Network:
-    cases = join_cases([site.cases for site in pool])
-    site_weights = np.concatenate(
-        [np.full(len(site.cases), site.weight / site.cases.interest.sum()) for site in pool]
-    )
+    cases, weights = drawn_cases(pool)
     features = [name for name in _TRANSFERABLE if name in cases.observed_features]
-    leads_min = cases.observed_leads_min
-    template = network_template(
-        cases, features, [target for target in cases.targets if target[1] in leads_min], rng
-    )
-    training_set = TrainingSet(template, cases, rng, site_weights)
+    observed = np.isfinite(cases.outcomes).any(axis=0)
+    targets = [target for target, seen in zip(cases.targets, observed, strict=True) if seen]
+    template = network_template(cases, features, targets, rng)
+    training_set = TrainingSet(template, cases, rng, weights, most_cases=len(cases))
     return average(
         [training_set.fit(training_set.initial_network(), schedule) for schedule in _SCHEDULES],
         [1] * len(_SCHEDULES),
     )
-
-
-def build_starters(pool: Sequence[PooledSite], seed: int = 0) -> dict[str, bytes]:
-    """The starter, and for each site the same without it and its neighbours."""
-    pools = {"starter": list(pool)}
-    for site in pool:
-        rest = [
-            other for other in pool if not other.source.is_near(site.source.latitude, site.source.longitude)
-        ]
-        kept = {other.source for other in rest}
-        if rest and all(kept != {other.source for other in sites} for sites in pools.values()):
-            pools[f"without_{site.source.name}"] = rest
-    built = in_parallel(lambda name: build_starter(name, pools[name], seed), list(pools), "Training")
-    return dict(zip(pools, built, strict=True))

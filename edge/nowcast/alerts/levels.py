@@ -16,7 +16,7 @@ from edge.nowcast.scores import Number
 Level = Literal["none", "watch", "warning", "active", "unknown"]
 RANKS: dict[Level | None, int] = {None: -1, "unknown": -1, "none": 0, "watch": 1, "warning": 2, "active": 3}
 
-RELEASE = 0.7  # the share of the probability that raised a level which keeps it standing
+RELEASE = 0.3  # the share of the probability that raised a level which keeps it standing
 LONGEST_BLIND_S = 6 * 3600  # after this long without data, nobody can say that it is the same fog
 _REJOIN_S = 3600  # an alert that returns sooner is the same episode
 

@@ -9,12 +9,12 @@ from edge.nowcast.history import Floats
 from edge.nowcast.learning.situations import NEAR
 from edge.nowcast.model.thresholds import Thresholds
 
-# How much evidence each starting value is worth. Chosen on the development stations (docs/starter.md).
-_SHARED_PRIOR = 12
-_OWN_PRIOR = 8
+# How much evidence each starting value is worth. Chosen on the development folds (docs/starter.md).
+_SHARED_PRIOR = 25
+_OWN_PRIOR = 16
 _CHAIN_PRIOR = 2
-_SHARE_PRIOR = 3
-_THRESHOLD_PRIOR = 20
+_SHARE_PRIOR = 6
+_THRESHOLD_PRIOR = 12
 
 _LIMIT_REACH, _LEAD_REACH = 0.7, 1.5  # evidence fades by 1/e over these differences of logarithms
 # [from, to]. What follows clear air says nothing of fog that is near or here.
