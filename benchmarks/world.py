@@ -107,7 +107,7 @@ def show(title: str, cells: pd.DataFrame, alerts: pd.DataFrame, variants: tuple[
         table["worst BSS"] = by_cell.BSS.min()
         table.loc["mean"] = table.mean()
         table["stations"] = by_cell.size().astype("Int64")
-        table["worst"] = cells.station[by_cell.BSS.idxmin()].to_numpy().tolist() + [""]
+        table["worst"] = [*cells.station[by_cell.BSS.idxmin()], ""]
         print(f"\n{title}: {variant}\n{table.round(3).to_string()}")
     if len(alerts):
         totals = alerts[alerts.variant.isin(variants)].groupby("variant").sum(numeric_only=True)
