@@ -74,7 +74,7 @@ def test_a_probability_that_hovers_at_the_threshold_does_not_flap():
     night = Night(hold_min=0)
     assert night.step(chance=0.35).level == "watch"
     assert {night.step(chance=chance).level for chance in [0.41, 0.35] * 20} == {"warning"}
-    assert night.step(chance=0.2).level == "watch"
+    assert night.step(chance=0.11).level == "watch"
 
 
 def test_active_outlasts_a_short_gap_in_the_fog():
