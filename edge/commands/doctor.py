@@ -27,10 +27,10 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
     help="Check with this user's rights. [default: fogwatch for the installed service]",
 )
 def doctor(config_path: Path, wait_s: float, user: str | None) -> None:
-    """Check the box, and say how to mend what is wrong. The exit status is 1 if there is a fault.
+    """Check the box, and say how to correct each problem. The exit status is 1 if there is a fault.
 
-    A running service is not disturbed: its published health is read instead. Otherwise the sensors are
-    read directly and the camera sweeps once.
+    If the service is running, the doctor reads the health that it publishes, and does not disturb it.
+    Otherwise the doctor reads the sensors directly, and the camera makes one sweep.
     """
     from edge.display.words import printable
     from edge.doctor import service

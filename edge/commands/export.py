@@ -27,7 +27,7 @@ from edge.errors import UserError
     "--simulated", is_flag=True, help="Write the history of runs on a simulated clock, as with `play`."
 )
 def export(config_path: Path, out: str, from_s: float, until_s: float, simulated: bool) -> None:
-    """Write the box's history as a table that `fogwatch-exporter train` takes."""
+    """Write the box's history as a table for `fogwatch-exporter train`."""
     import itertools
 
     from edge.config.loading import load_config

@@ -15,10 +15,16 @@ _MOST_CHARACTERS = 200
 @click.argument("sensor", required=False)
 @config_option
 @click.option(
-    "--minutes", type=NumberRange(0, 24 * 60, min_open=True), default=30, show_default=True, help="How long."
+    "--minutes",
+    type=NumberRange(0, 24 * 60, min_open=True),
+    default=30,
+    show_default=True,
+    help="How long the maintenance lasts.",
 )
-@click.option("--by", metavar="NAME", help="Who does the work, for the record. [default: your login name]")
-@click.option("--reason", metavar="TEXT", help="Why it is done, for the record.")
+@click.option(
+    "--by", metavar="NAME", help="Who does the work. The record keeps it. [default: your login name]"
+)
+@click.option("--reason", metavar="TEXT", help="Why the work is done. The record keeps it.")
 @click.option("--end", is_flag=True, help="End the maintenance now.")
 def maintenance(
     sensor: str | None, config_path: Path, minutes: float, by: str | None, reason: str | None, end: bool
@@ -26,7 +32,7 @@ def maintenance(
     """Put a sensor or the camera into maintenance while you clean or calibrate it.
 
     SENSOR is a name from site.toml, or the word "camera". Until the time runs out, its values are unknown,
-    raise no alert and stay out of the history. Without SENSOR, the state of each is listed.
+    raise no alert and stay out of the history. Without SENSOR, the command lists every sensor's state.
     """
     from edge.config.loading import load_config
     from edge.storage.maintenance import maintainable, read_maintenance, write_maintenance

@@ -21,12 +21,12 @@ _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not ye
     "--config",
     "config_path",
     type=EXISTING_FILE,
-    help="The site.toml of the box under test: where it looks for its ports, and their line settings.",
+    help="The site.toml of the box that you are testing. It gives the ports and their line settings.",
 )
 @click.option(
     "--links",
     type=click.Path(file_okay=False, path_type=Path),
-    help="A folder for the pseudo-terminals' links, named after the sensors. "
+    help="The folder for the links to the pseudo-terminals, which are named after the sensors. "
     "[default: the ports in --config, or else ./ports]",
 )
 @click.option(
@@ -34,17 +34,22 @@ _LINGER_S = 1.0  # closing a pseudo-terminal discards what its reader has not ye
     "ports",
     multiple=True,
     metavar="SENSOR=PORT",
-    help="Send this sensor out of a real port or URL.",
+    help="Send this sensor's data out of a real port or URL.",
 )
-@click.option("--speed", type=NumberRange(0.001, 1e6), default=1.0, help="Times real time. [default: 1]")
-@click.option("--from", "from_s", type=UTC_TIME, metavar="UTC", help="Skip what is earlier.")
-@click.option("--until", "until_s", type=UTC_TIME, metavar="UTC", help="Stop here.")
+@click.option(
+    "--speed",
+    type=NumberRange(0.001, 1e6),
+    default=1.0,
+    help="How many times faster than real time it plays. [default: 1]",
+)
+@click.option("--from", "from_s", type=UTC_TIME, metavar="UTC", help="Start the recording at this time.")
+@click.option("--until", "until_s", type=UTC_TIME, metavar="UTC", help="Stop the recording at this time.")
 @click.option(
     "--delay",
     "delay_s",
     type=NumberRange(0, 86_400),
     default=10.0,
-    help="Seconds before the first byte, in which to start the service. [default: 10]",
+    help="The seconds to wait before the first byte, so that you can start the service. [default: 10]",
 )
 def play(
     recording: Path,
@@ -58,7 +63,7 @@ def play(
 ) -> None:
     """Send a recording out of pseudo or real serial ports.
 
-    Prints the options that keep `fogwatch run` in step with the recording's time.
+    It prints the options that keep `fogwatch run` in step with the recording's time.
     """
     from edge.clock import Clock, utc
     from edge.config.loading import load_config

@@ -17,13 +17,16 @@ from edge.errors import UserError
     "--out",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The recording to create: NAME.jsonl, or with .xz, .gz or .bz2 added.",
+    help="The recording to create, such as night.jsonl. To compress it, add .xz, .gz or .bz2.",
 )
 @click.option(
     "--minutes", type=NumberRange(0, min_open=True), help="How long to record. [default: until Ctrl-C]"
 )
 def record(config_path: Path, out: Path, minutes: float | None) -> None:
-    """Save what the configured serial ports send. Stop the service first: it holds them."""
+    """Save what the configured serial ports send.
+
+    Stop the service first, because a port can have only one reader.
+    """
     from edge.config.loading import load_config
     from edge.recording.files import NewRecording
     from edge.recording.recorder import Recorder

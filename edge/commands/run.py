@@ -16,21 +16,27 @@ _LATEST_S = 9_972_028_800  # 2286-01-01
 @click.command()
 @config_option
 @click.option(
-    "--clock-start", type=UTC_TIME, metavar="UTC", help="Run on a simulated clock that starts here."
+    "--clock-start", type=UTC_TIME, metavar="UTC", help="Run on a simulated clock that starts at this time."
 )
 @click.option(
-    "--clock-speed", type=NumberRange(0, 100_000, min_open=True), help="Run it this many times as fast."
+    "--clock-speed",
+    type=NumberRange(0, 100_000, min_open=True),
+    help="Run the simulated clock this many times as fast.",
 )
 @click.option(
     "--clock-anchor",
     type=NumberRange(0, _LATEST_S),
     metavar="EPOCH",
-    help="The system time of its start, as `play` prints it.",
+    help="The system time at which the simulated clock starts, in seconds since 1970.",
 )
 def run(
     config_path: Path, clock_start: float | None, clock_speed: float | None, clock_anchor: float | None
 ) -> None:
-    """Read the sensors and publish over MQTT until stopped. SIGHUP reloads the configuration."""
+    """Run the service, which reads the sensors, forecasts and publishes over MQTT.
+
+    It runs until it is stopped. The signal SIGHUP reloads the configuration. The clock options are for
+    tests with `fogwatch play`, which prints them.
+    """
     if clock_start is not None and not 0 <= clock_start < _LATEST_S:
         raise UserError("--clock-start must lie in the years 1970 to 2285")
     from edge.service.daemon import serve
