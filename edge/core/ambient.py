@@ -19,6 +19,7 @@ _PUBLISHED = frozenset(PUBLISHED) - OPTICAL
 _BUFFERED = frozenset(BUFFERED) - OPTICAL
 _FROZEN_WITH = {v.quantity: v.columns for v in VERDICTS.values() if v.quantity not in OPTICAL}
 _MOST_OKTAS_WITHOUT_CEILING = 4
+_REMOVED_CEILING_KEPT_S = 6 * 3600
 _DEWPOINT_EXCESS_C = 0.5  # two probes may disagree by this much in fog
 
 _Values = dict[str, float]
@@ -70,6 +71,13 @@ class Ambient:
         self._expires_s = math.inf
         for source in self._by_source:
             self.update(source, now_s)
+
+    def forget_removed(self, now_s: float) -> None:
+        """Low cloud does not lift because a reload has removed the ceilometer that saw it."""
+        for name in self.last_ceilings.keys() - {source.name for source in self._by_source}:
+            time_s, last_m = self.last_ceilings[name]
+            if last_m >= self._low_cloud_m or abs(now_s - time_s) > _REMOVED_CEILING_KEPT_S:
+                del self.last_ceilings[name]
 
     def shift(self, step_s: float) -> None:
         self.last_ceilings = {name: (time_s + step_s, m) for name, (time_s, m) in self.last_ceilings.items()}

@@ -96,6 +96,7 @@ class Observer:
 
     def expire(self, now_s: float) -> None:
         """Run the slow checks, and withdraw whatever has gone stale, into maintenance or into doubt."""
+        self._ambient.forget_removed(now_s)
         self._ambient.refresh(now_s)
         self._quality.check_all(now_s, self.sweep(now_s), self._background.sky_cd_m2)
         for name, source in self.sources.items():
@@ -122,7 +123,7 @@ class Observer:
         )
 
     def restore_state(self, data: bytes, now_s: float) -> None:
-        """What belongs to a sensor or a runway that is no longer configured is dropped."""
+        """Of a sensor or a runway that is no longer configured, only bad weather is kept."""
         try:
             state = msgspec.msgpack.decode(data, type=_State)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -131,7 +132,8 @@ class Observer:
         for name in state.sources.keys() & self.sources.keys():
             self.sources[name].restore(state.sources[name])
         self._runways.restore(state.runways, now_s)
-        self._ambient.last_ceilings = {n: last for n, last in state.ceilings.items() if n in self.sources}
+        self._ambient.last_ceilings = state.ceilings
+        self._ambient.forget_removed(now_s)
         self._background.last = {n: last for n, last in state.luminances.items() if n in self.sources}
 
     def restore(self, history: History, now_s: float) -> None:

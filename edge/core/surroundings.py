@@ -20,6 +20,10 @@ def surroundings(
         for other in sensors
         if other is not own and other.mor_m is not None
     ]
+    for other in sensors:
+        # Its frozen values have passed for clear air, and so have replaced the fog that it saw.
+        if other is not own and (fog_m := observer.sources[other.sensor].quality.fog_before_freezing_m()):
+            sightings.append(Sighting(other.sensor, fog_m, fog_m, lost=True))
     if sweep := observer.sweep(now_s):
         sightings += _camera_sightings(sweep)
     ceiling_m = observer.ceiling_m(now_s)

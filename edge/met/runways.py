@@ -167,6 +167,7 @@ class RunwayMonitor:
         self._lvp = Hysteresis(LVP_STATES, operations.lvp_hold_min)
         self._visibility = TenMinutes(VISIBILITY_DISCONTINUITIES_M)
         self._reported_s = -math.inf
+        self._removed: dict[str, _SavedRunway] = {}  # a site.toml that was cut short may be put right
 
     def observe(
         self,
@@ -210,7 +211,8 @@ class RunwayMonitor:
             self._reported_s,
             self._category.held,
             self._lvp.held,
-            {r.settings.name: _SavedRunway(r.category.held, r.setting_pct) for r in self._runways},
+            self._removed
+            | {r.settings.name: _SavedRunway(r.category.held, r.setting_pct) for r in self._runways},
             self._visibility.saved(),
             {p.latest.sensor: p.window.saved() for runway in self._lit for p in runway.positions},
         )
@@ -221,6 +223,10 @@ class RunwayMonitor:
             self._reported_s = state.time_s
             self._category.restore(state.category)
             self._lvp.restore(state.lvp)
+            names = state.runways.keys() - {runway.settings.name for runway in self._runways}
+            self._removed = {
+                name: _SavedRunway("cat_1", state.runways[name].setting_pct) for name in sorted(names)
+            }
         self._visibility.restore(state.site_minutes)
         for runway in self._runways:
             if saved := state.runways.get(runway.settings.name):

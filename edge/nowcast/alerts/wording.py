@@ -99,7 +99,8 @@ class Wording:
             place = 0 if RANKS[self.measured.level] < RANKS[self.state.level] else len(reasons)
             reasons.insert(place, f"{chance} chance of {words} in {lead}")
         if self.levels.held:
-            reasons.insert(0, self._why_held())
+            why = self._why_held()
+            reasons = [why, *(reason for reason in reasons if not why.startswith(reason))]
         elif not self.measured.complete:
             reasons.append(self._unknown()[1])
         with_cloud = not any(reason.startswith("The ceiling") for reason in reasons)
