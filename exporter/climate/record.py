@@ -52,7 +52,8 @@ class ClimateRecord:
         # Cases are thinned, which must not drop or shorten a fog.
         bounds_s = np.concatenate((first_s, last_s, cleared_s))
         cases = build_cases(site, self.resolution, thresholds, DEFAULT_LEADS_MIN, also_at_s=bounds_s)
-        self.cases = cases if known.all() else cases.rows(np.isin(cases.time_s, observed_s))
+        wanted = np.isin(cases.time_s, observed_s)
+        self.cases = cases if wanted.all() else cases.rows(wanted)  # a copy doubles the memory
         self.time_s = self.cases.time_s
         self.history = history.rows(np.searchsorted(history.time_s, self.time_s))
         self.metres = metres[np.searchsorted(observed_s, self.time_s)]
