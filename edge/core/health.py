@@ -9,8 +9,12 @@ from edge.core.payloads import ClockHealth, DiskHealth, Health, ModelHealth
 from edge.core.quality.doubts import is_plausible_time
 from edge.core.source import Source
 
-_UNTRUSTED_CLOCK = 'not synchronised, so the sun is left out: set up NTP, or [clock] trust = "always"'
-_IMPOSSIBLE_CLOCK = "shows a year that is long past, so the sun is left out: set the time, or set up NTP"
+_UNTRUSTED_CLOCK = (
+    'not synchronised, so the box cannot tell day from night: set up NTP, or [clock] trust = "always"'
+)
+_IMPOSSIBLE_CLOCK = (
+    "shows a year that is long past, so the box cannot tell day from night: set the time, or set up NTP"
+)
 
 
 class HealthMonitor:
