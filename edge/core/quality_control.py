@@ -20,7 +20,7 @@ _LEAST_WITNESSES = 2  # one sensor in fog may stand in a patch
 
 class QualityControl:
     def __init__(
-        self, sources: dict[str, Source], ambient: Ambient, now_s: float, low_cloud_m: float = 90
+        self, sources: dict[str, Source], ambient: Ambient, now_s: float, low_cloud_m: float
     ) -> None:
         self._low_cloud_m = low_cloud_m
         self._sources = sources
@@ -69,8 +69,10 @@ class QualityControl:
         """Low cloud is left alone: it already calls for the LVP state that a doubt would make unknown."""
         known = {name: channel.latest or 0 for name in CLOUD if (channel := source.known(name, now_s))}
         height = next((name for name in HEIGHTS if name in known), None)
-        if known and height != "cloud_base_m" and source.quality.state.runs.pop("cloud_base_m", None):
-            source.quality.cloud_changed()  # the cloud has gone
+        runs = source.quality.state.runs
+        if known and "cloud_base_m" not in known and "cloud_base_m" in runs:  # the cloud has gone
+            del runs["cloud_base_m"]
+            source.quality.cloud_changed()
         if height and known.get("ceiling_m", known[height]) >= self._low_cloud_m:
             source.quality.judge_cloud(height, source.is_feed)
 
