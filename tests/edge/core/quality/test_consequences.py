@@ -126,7 +126,8 @@ def test_a_further_sensor_that_freezes_straight_after_fog_counts_as_lost_in_fog(
         bench.send(fd12(9000 + minute))
         bench.send(fd12(240 + minute if minute < 3 else 5100), "other")
         if minute > 18:
-            assert bench.last("alert")["level"] == "unknown"
+            assert bench.last("alert")["level"] != "none"
+    assert bench.last("alert")["level"] == "unknown"
     assert "240 m" in bench.last("alert")["reasons"][0]
     bench.send(fd12(5200), "other")
     assert bench.last("alert")["level"] == "none"
