@@ -27,13 +27,13 @@ from benchmarks.process import usage
 from benchmarks.results import Result, show
 from benchmarks.weewx_peer import weewx_start_s_and_memory_mb
 from camera.synthetic import Scene
+from edge.clock import utc
 from edge.core.history_buffer import Row
 from edge.storage.store import STORE_NAME, Store
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.box import FOGWATCH, fd12, write_site
 from tests.support.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.support.companion import companion, peak_memory_mb
-from tests.support.simulators.services import metar, taf
 
 SENSORS = (("visibility", "fd12"), ("wind", "nmea"), ("ptu", "wxt"))
 IMPORTS = ("numpy", "onnxruntime")
@@ -82,9 +82,14 @@ class Contender:
         now_s = int(time.time())
         with Subscriber(self.broker.port) as tower:
             for station in _NEIGHBOURS:
-                day = "\n".join(metar(station, now_s - 1800 * step) for step in reversed(range(48)))
+                day = "\n".join(
+                    f"{station} {utc(time_s):%d%H%M}Z 24004KT 9999 FEW030 09/07 Q1017"
+                    for time_s in range(now_s - 47 * 1800, now_s + 1, 1800)
+                )
                 tower.client.publish(f"fogwatch/test/input/metar/{station}", day, retain=True)
-            tower.client.publish("fogwatch/test/input/taf", taf("EHAM", now_s), retain=True)
+            period = f"{utc(now_s):%d%H}/{utc(now_s + 86_400):%d%H}"
+            taf = f"TAF EHAM {utc(now_s):%d%H%M}Z {period} 24004KT 9999 FEW030 PROB30 {period} 0300 FG"
+            tower.client.publish("fogwatch/test/input/taf", taf, retain=True)
             tower.wait_for("taf")
 
     def check_that_all_is_on(self) -> None:

@@ -31,6 +31,12 @@ class HistoryBuffer:
     def __init__(self) -> None:
         self.restore(History(np.zeros(0, np.int64), {}))
 
+    def _fill(self, history: History) -> None:
+        self._count = self._given = len(history)
+        self._time_s = _padded(history.time_s, 0)
+        self._columns = {n: _padded(history.columns[n], np.nan) for n in BUFFERED if n in history.columns}
+        self._weather = None if history.weather is None else _padded(history.weather, UNKNOWN_WEATHER)
+
     def restore(self, history: History) -> None:
         self._fill(_without_withheld(history.rows(slice(-KEPT_S // 60, None))))
 
@@ -70,12 +76,6 @@ class HistoryBuffer:
         self._given = last + 1
         self._count += row.time_s % 60 == 0 and bool(row.values)
         return self._rows(int(self._time_s[:last].searchsorted(row.time_s - KEPT_S)), last + 1)
-
-    def _fill(self, history: History) -> None:
-        self._count = self._given = len(history)
-        self._time_s = _padded(history.time_s, 0)
-        self._columns = {n: _padded(history.columns[n], np.nan) for n in BUFFERED if n in history.columns}
-        self._weather = None if history.weather is None else _padded(history.weather, UNKNOWN_WEATHER)
 
     def _rows(self, first: int, end: int) -> History:
         return History(self._time_s, self._columns, self._weather).rows(slice(first, end))
