@@ -60,7 +60,7 @@ def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> 
 def _check_config(config: Config, user: str) -> Finding:
     if config.visibility_sensor:
         return Finding("ok", "configuration", f"site {config.site.id}, checked as the user {user}")
-    remedy = "add a [[sensor]] that does, as `fogwatch probe` prints it"
+    remedy = "add a [[sensor]] for visibility; `fogwatch probe` prints its lines"
     if config.camera and config.camera.can_sweep:
         return Finding("warning", "configuration", f"only the camera measures visibility: {remedy}")
     return Finding("fault", "configuration", f"nothing measures visibility: {remedy}")

@@ -29,9 +29,11 @@ def check_clock(config: Config) -> Finding:
     if clock_synchronised():
         return Finding("ok", "clock", f"{now}, synchronised")
     if config.clock.trust == "always":
-        return Finding("warning", "clock", f"{now}, trusted but not synchronised: compare it with a good one")
-    remedy = 'run `timedatectl set-ntp true`, or with a battery clock set [clock] trust = "always"'
-    return Finding("fault", "clock", f"{now}, not synchronised, so the sun is left out: {remedy}")
+        return Finding("warning", "clock", f"{now}, trusted but not synchronised: check that it is right")
+    remedy = 'run `timedatectl set-ntp true`, or if it has a battery clock, set [clock] trust = "always"'
+    return Finding(
+        "fault", "clock", f"{now}, not synchronised, so the box cannot tell day from night: {remedy}"
+    )
 
 
 def check_storage(config: Config, user: str) -> Iterator[Finding]:
@@ -56,7 +58,7 @@ def check_storage(config: Config, user: str) -> Iterator[Finding]:
     else:
         yield Finding("ok", "storage", f"{free_mb:,} MB free in {directory}")
     for damaged in sorted(directory.glob(DAMAGED_PATTERN)):
-        remedy = "move it off the box, and suspect the card"
+        remedy = "move it off the box, and replace the SD card soon"
         yield Finding("warning", "storage", f"{damaged} was set aside as damaged: {remedy}")
 
 

@@ -36,7 +36,7 @@ def check_published(config: Config, published: dict[str, bytes]) -> Iterator[Fin
             "fault",
             "service",
             "its health cannot be read from the broker, so its sensors and camera are unchecked: "
-            "mend the broker, reload the service, or see `journalctl -u fogwatch`",
+            "fix the broker, reload the service, or see `journalctl -u fogwatch`",
         )
         return
     sensors = {sensor.name: sensor for sensor in health.sensors}
@@ -52,7 +52,7 @@ def check_published(config: Config, published: dict[str, bytes]) -> Iterator[Fin
 def _judge_sensor(name: str, health: SensorHealth | None) -> Finding:
     part = f"sensor {name}"
     if health is None:
-        return Finding("fault", part, "the running service does not know it: `systemctl reload fogwatch`")
+        return Finding("fault", part, "the service has not loaded it: run `sudo systemctl reload fogwatch`")
     if health.state == "ok":
         return Finding("ok", part, f"the service has had {health.frames} valid frames")
     level: Level = "warning" if health.state in _PASSING else "fault"
