@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.history import Floats
@@ -14,10 +13,6 @@ from exporter.dataset.cases import Cases, folds
 
 _PRIOR_CASES = 20
 _NEIGHBOUR_DECAY = 2.5
-
-
-def holds_in_state(thresholds: Thresholds) -> NDArray[np.bool_]:
-    return thresholds.holds_in_state()
 
 
 def translated_chain(manifest: Manifest, thresholds: Thresholds, leads_min: tuple[int, ...]) -> Floats:

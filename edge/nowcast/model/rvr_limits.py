@@ -59,7 +59,8 @@ class RvrLimit:
         by_lights[np.isnan(by_lights)] = self._by_elevation.max()  # without a clock, the worst light
         visibility, rvr = np.log(np.maximum(features[:, _MEASURED_COLUMNS], DENSEST_M)).T[:, :, None]
         margin = self._log_limit - rvr
-        as_now = visibility + _VISIBILITY_EXPONENT * margin
+        # A runway that is clearer than the visibility suggests is no reason to expect less fog on it.
+        as_now = np.maximum(visibility + _VISIBILITY_EXPONENT * margin, by_lights)
         share = self._memory * np.maximum(1 - (margin / np.log(_FARTHEST_RATIO)) ** 2, 0)
         measured = rvr < np.log(RVR_TOP_M - 1)
         return np.where(measured, by_lights + share * (as_now - by_lights), by_lights)

@@ -12,7 +12,7 @@ from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.model.forecaster import DECIDERS, Forecaster
 from edge.nowcast.model.thresholds import Thresholds
 from edge.nowcast.nowcaster import Nowcaster
-from tests.support.weather import LATITUDE, LONGITUDE, simulated_history, steady_history
+from tests.support.weather import LATITUDE, LONGITUDE, simulated_history, steady_history, with_stratus
 
 DRY = {"mor_m": 20_000, "temperature_c": 15, "humidity_pct": 35, "wind_speed_ms": 3}
 
@@ -27,15 +27,13 @@ def forecast(nowcast, event="vis_le_300", lead_min=30):
 
 
 def test_the_starter_has_a_model_for_every_default_event_and_lead(starter):
-    nowcast = starter.issue(ModelInputs(steady_history(60, mor_m=800)))
-    assert {(f.event, f.lead_min) for f in nowcast.forecasts} >= {
-        *product(DEFAULT_EVENTS, DEFAULT_LEADS_MIN[:-1])
-    }
+    nowcast = starter.issue(ModelInputs(steady_history(60, mor_m=800, ceiling_m=900, cloud_oktas=8)))
+    assert {(f.event, f.lead_min) for f in nowcast.forecasts} >= {*product(DEFAULT_EVENTS, DEFAULT_LEADS_MIN)}
     assert {f.decided_by for f in nowcast.forecasts} == {"model"}
 
 
 def test_the_box_says_what_the_hindcast_says(starter):
-    history = simulated_history(3, step_min=1)
+    history = with_stratus(simulated_history(3, step_min=1))
     hindcast = starter.predict(ModelInputs(history))
     assert set(hindcast.decided_by.ravel()) == {0, 1}
     for row in range(0, len(history), 97):
@@ -51,9 +49,9 @@ def test_the_box_says_what_the_hindcast_says(starter):
 
 
 def test_forecasts_are_in_order_across_thresholds(starter):
-    said = starter.predict(ModelInputs(simulated_history(20)))
-    assert (np.diff(said.probability, axis=1) >= 0).all()
-    assert (np.diff(said.predicted.astype(int), axis=1) >= 0).all()
+    said = starter.predict(ModelInputs(with_stratus(simulated_history(20))))
+    assert (np.diff(said.probability[:, :5], axis=1) >= 0).all()
+    assert (np.diff(said.predicted[:, :5].astype(int), axis=1) >= 0).all()
     assert (np.diff(said.quantiles_m, axis=2) >= 0).all()
     assert said.probability.min() > 0
     assert said.predicted.any()

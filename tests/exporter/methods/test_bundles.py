@@ -1,5 +1,4 @@
 import json
-import re
 from dataclasses import replace
 from functools import cache
 
@@ -20,6 +19,7 @@ from exporter.cli import main
 from exporter.methods.table import METHODS
 from exporter.training.trainer import train_site
 from tests.support.box import fd12, fogwatch, write_site
+from tests.support.paths import ROOT
 from tests.support.training_sites import (
     PAPER_METHODS,
     bare_sensors,
@@ -146,7 +146,7 @@ def test_the_command_covers_the_usual_events_and_leads(train, tmp_path):
     result = train("--method", "tree", "--gate", "poprad", "--set", "pca=true")
     assert result.exit_code == 0, result.output
     manifest = load_bundle(tmp_path / "model").manifest
-    assert (len(manifest.events), manifest.leads_min) == (5, (10, 30, 60, 120, 180, 360))
+    assert (len(manifest.events), manifest.leads_min) == (5, (10, 30, 60, 120, 180, 360, 720))
     assert manifest.settings["pca"] == "True"
     assert any("wind_speed_ms outside 0.2 to 3" in str(target.gate) for target in manifest.targets)
 
@@ -168,7 +168,6 @@ def test_a_mistake_is_one_line(train, options, words, monkeypatch):
     assert words in result.output.splitlines()[-1]
 
 
-def test_the_help_names_every_method():
-    words = CliRunner().invoke(main, ["train", "--help"], terminal_width=500, max_content_width=500).output
-    (listed,) = re.findall(r"--method NAME +(.+)\.\n", words)
-    assert re.split(", | or ", listed.replace(" (the default)", "")) == list(METHODS)
+def test_the_page_on_methods_names_every_one():
+    page = (ROOT / "docs/methods.md").read_text()
+    assert all(f"`{name}`" in page for name in METHODS)

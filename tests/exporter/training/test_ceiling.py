@@ -94,3 +94,8 @@ def test_an_archive_without_ceilings_cannot_teach_them():
 def test_a_papers_method_leaves_the_ceiling_to_the_chain():
     manifest = train_site(site_of(cloudy_reports(60)), recipe("lda", ["vis_lt_1000", LVP], [60])).manifest
     assert {target.source for target in manifest.targets if target.event == LVP} == {"chain"}
+
+
+def test_a_model_from_an_archive_without_ceilings_keeps_the_starters(hourly_training):
+    low = forecast(hourly_training.bundle(), "ceiling_lt_60", visibility_m=3000, ceiling_m=15, cloud_oktas=8)
+    assert (low.predicted, low.decided_by) == (True, "model")
