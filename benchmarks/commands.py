@@ -1,4 +1,7 @@
-"""Each command that ends by itself, on a small input and on one ten times the usual size."""
+"""Each command that ends by itself, on a small input and on one ten times the usual size.
+
+`--longest` adds the two runs that take minutes.
+"""
 
 import csv
 import subprocess
@@ -6,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -119,7 +123,7 @@ def _repeat_into_the_past(table: Path, copies: int, out: Path) -> None:
             )
 
 
-def exporting(directory: Path) -> Iterator[Result]:
+def exporting(directory: Path, with_longest: bool = False) -> Iterator[Result]:
     """Seven years of New York's hourly reports, and 42 years made of six copies of them."""
     short, long, bundle = directory / "7.csv", directory / "42.csv", directory / "site.fogmodel"
     table, page = ("--out", directory / "out.csv"), ("--out", directory / "out.html")
@@ -131,22 +135,24 @@ def exporting(directory: Path) -> Iterator[Result]:
     yield timed("42 years", EXPORTER, "convert", long, *table)
     for size, archive in {"7 years": short, "42 years": long}.items():
         yield timed(size, EXPORTER, "climate", archive, *_NEW_YORK, *page)
-    yield timed("42 years", EXPORTER, "train", long, *_NEW_YORK, "--out", bundle)
+    if with_longest:
+        yield timed("42 years", EXPORTER, "train", long, *_NEW_YORK, "--out", bundle)
     yield timed("3 years", EXPORTER, "train", long, *_NEW_YORK, "--until", "1973-01-01", "--out", bundle)
     yield timed("one model", EXPORTER, "inspect", bundle)
     for size, first in {"1 year": "2016-01-01", "10 years": "2006-01-01"}.items():
         for name, out in {"hindcast": table, "verify": page, "outlook": table}.items():
-            yield timed(size, EXPORTER, name, bundle, long, *_NEW_YORK, "--from", first, *out)
+            if with_longest or (name, size) != ("outlook", "10 years"):
+                yield timed(size, EXPORTER, name, bundle, long, *_NEW_YORK, "--from", first, *out)
 
 
-def measure() -> Iterator[Result]:
+def measure(with_longest: bool = False) -> Iterator[Result]:
     # As an installation does; otherwise a checkout that may not write bytecode compiles at every start.
     packages = [_ROOT / name for name in ("firmware_io", "camera", "edge", "exporter")]
     run(sys.executable, "-m", "compileall", *packages)
-    for part in (without_input, replays, stored, cameras, exporting):
+    for part in (without_input, replays, stored, cameras, partial(exporting, with_longest=with_longest)):
         with tempfile.TemporaryDirectory() as directory:
             yield from part(Path(directory))
 
 
 if __name__ == "__main__":
-    show(measure())
+    show(measure(with_longest="--longest" in sys.argv))
