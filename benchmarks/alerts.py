@@ -26,7 +26,7 @@ from exporter.evaluation.hindcast_table import archive_nowcaster
 from exporter.evaluation.verification.alerts import RANKS, AlertHindcast, TierScores
 from exporter.evaluation.verification.clearing import score_clearing
 from exporter.evaluation.verification.result import run_hindcast
-from exporter.training.pretrained import unseen_starter_path
+from exporter.training.starter_folds import unseen_starter_path
 from exporter.training.trainer import train_site
 
 FRACTIONS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)

@@ -26,8 +26,7 @@ from exporter.evaluation.bootstrap import DayBootstrap
 from exporter.evaluation.hindcast import Hindcast
 from exporter.evaluation.hindcast_table import archive_nowcaster
 from exporter.evaluation.verification.alerts import AlertHindcast
-from exporter.training.pretrained import unseen_starter_path
-from exporter.training.starter_folds import fold_of
+from exporter.training.starter_folds import fold_of, unseen_starter_path
 from exporter.training.starter_sites import listed_sites
 
 CELLS = [("vis_lt_1000", lead) for lead in (30, 60, 180, 360)] + [("vis_le_300", lead) for lead in (30, 60)]

@@ -25,7 +25,7 @@ from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from edge.recording.files import read_recording
 from edge.recording.replay import replay_messages
-from exporter.training.pretrained import unseen_starter_path
+from exporter.training.starter_folds import unseen_starter_path
 
 CELLS = [(event, lead_min) for event in ("vis_le_300", "vis_lt_1000") for lead_min in (10, 30, 60, 180)]
 RECORDINGS = {

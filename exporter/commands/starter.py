@@ -29,8 +29,8 @@ def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> 
 
     from edge.files import atomic_output
     from edge.nowcast.bundle import STARTER_PATH
-    from exporter.training.pretrained import STARTERS_FOLDER
     from exporter.training.starter import build_starters
+    from exporter.training.starter_folds import STARTERS_FOLDER
     from exporter.training.starter_pool import PooledSite
     from exporter.training.starter_sites import SITES_PATH, listed_sites
 

@@ -5,8 +5,14 @@ fold's zones and a margin around them. So it lacks a place's own region, but not
 """
 
 import math
+from pathlib import Path
 
+from edge.errors import UserError
+from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.nowcast.model.manifest import Source
+
+# The starter again, built without each regional fold in turn.
+STARTERS_FOLDER = Path(__file__).with_name("starters")
 
 FOLDS = 5
 _ZONE_DEG = 6
@@ -28,3 +34,15 @@ def folds_near(source: Source) -> set[int]:
 
 def edition_name(fold: int) -> str:
     return f"without_fold_{fold}"
+
+
+def unseen_starter_path(latitude: float, longitude: float) -> Path:
+    """The starter or, if it has seen anything within 100 km at any time, the edition that has not.
+
+    Even earlier years are ruled out, since they may be the years that the site's folds are scored on.
+    """
+    for path in (STARTER_PATH, STARTERS_FOLDER / f"{edition_name(fold_of(longitude))}.fogmodel"):
+        sources = load_bundle(path, with_graphs=False).manifest.sources
+        if not any(source.is_near(latitude, longitude) for source in sources):
+            return path
+    raise UserError("every edition of the starter has seen this place: install Fogwatch again")

@@ -9,7 +9,7 @@ from edge.errors import UserError
 from exporter.archives.options import ReadOptions
 from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory
-from exporter.training.pretrained import STARTERS_FOLDER
+from exporter.training.starter_folds import STARTERS_FOLDER
 
 SITES_PATH = STARTERS_FOLDER / "sites.toml"
 

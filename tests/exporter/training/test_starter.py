@@ -11,8 +11,14 @@ from edge.nowcast.table import write_table
 from exporter.cli import main
 from exporter.methods.blend.network_fitting import Schedule
 from exporter.training import starter
-from exporter.training.pretrained import STARTERS_FOLDER, unseen_starter_path
-from exporter.training.starter_folds import FOLDS, edition_name, fold_of, folds_near
+from exporter.training.starter_folds import (
+    FOLDS,
+    STARTERS_FOLDER,
+    edition_name,
+    fold_of,
+    folds_near,
+    unseen_starter_path,
+)
 from exporter.training.starter_pool import PooledSite
 from tests.support.training_sites import site_of
 from tests.support.weather import LATITUDE, LONGITUDE, simulated_history, steady_history
