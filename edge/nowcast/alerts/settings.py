@@ -22,7 +22,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     max_lead_min: Annotated[int, Meta(ge=1, le=1440)] = 30
     # Of the probability from which the model says yes. That threshold suits a score, which fog that is
     # already there dominates; an alert that waited for it would announce almost no onset.
-    watch_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.14
+    watch_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.18
     warning_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.3
     hold_min: Annotated[int, Meta(ge=0, le=120)] = 10
     camera_watch_m: Annotated[int, Meta(ge=0, le=20_000)] = 1000  # 0: the camera raises no watch
