@@ -1,15 +1,14 @@
 """Airports by ICAO code, from the airportsdata package. It is loaded at the first question."""
 
 import heapq
-import math
 import re
 from functools import cache
 from typing import NamedTuple
 
 from edge.errors import UserError
+from edge.met import earth
 from edge.met.units import FOOT_M
 
-_EARTH_RADIUS_KM = 6371.0
 _ICAO_CODE = re.compile(r"[A-Z]{4}")
 
 
@@ -22,12 +21,7 @@ class Airport(NamedTuple):
     has_airline_code: bool  # most airports that issue METARs have an IATA code, and most airstrips have none
 
     def distance_km(self, latitude: float, longitude: float) -> float:
-        north, other_north = math.radians(self.latitude), math.radians(latitude)
-        across = math.sin(math.radians(longitude - self.longitude) / 2) ** 2
-        haversine = (
-            math.sin((other_north - north) / 2) ** 2 + math.cos(north) * math.cos(other_north) * across
-        )
-        return 2 * _EARTH_RADIUS_KM * math.asin(math.sqrt(min(haversine, 1)))
+        return earth.distance_km(self.latitude, self.longitude, latitude, longitude)
 
 
 @cache
