@@ -24,7 +24,7 @@ from exporter.archives.reading import Archive
 from exporter.dataset.cases import Rows
 from exporter.dataset.resolution import basis_of, on_one_basis
 from exporter.parallel import in_order
-from exporter.training.pretrained import unseen_starter_path
+from exporter.training.starter_folds import unseen_starter_path
 from exporter.training.summary import date_of
 
 INPUT_WORDS = {"neighbours": "neighbouring stations", "taf": "the TAF", "guidance": "a weather model"}
