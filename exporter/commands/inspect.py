@@ -5,9 +5,9 @@ import click
 
 @click.command()
 @click.argument("bundle_name", metavar="BUNDLE")
-@click.option("--json", "as_json", is_flag=True, help="Print the whole manifest instead.")
+@click.option("--json", "as_json", is_flag=True, help="Print the model's whole description as JSON instead.")
 def inspect(bundle_name: str, as_json: bool) -> None:
-    """Check a model, and show its data, skill and gate.
+    """Check a model, and show its training data, its skill and its gate.
 
     BUNDLE is a .fogmodel file or the word `starter`.
     """

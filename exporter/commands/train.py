@@ -33,24 +33,31 @@ if TYPE_CHECKING:
     "events",
     metavar="NAME",
     multiple=True,
-    help="Like vis_le_300 or rvr_lt_550_or_ceiling_lt_60; repeatable.",
+    help="An event to learn instead of the default ones, such as vis_le_300. You can repeat it.",
 )
-@click.option("--lead", "leads_min", metavar="MINUTES", type=int, multiple=True, help="Repeatable.")
+@click.option(
+    "--lead",
+    "leads_min",
+    metavar="MINUTES",
+    type=int,
+    multiple=True,
+    help="A lead to learn instead of the default ones. You can repeat it.",
+)
 @click.option(
     "--basis",
     type=click.Choice(["mor_m", "visibility_m", "rvr_m"]),
-    help="The column that vis_ events are about. Left out: the first that covers most of the archive.",
+    help="The column that vis_ events are about. The default is the first that covers most of the archive.",
 )
 @click.option(
     "--gate",
     default="learned",
     metavar="LIMITS",
-    help="learned (the default), none, poprad, or limits like humidity=85,wind=7,temperature=-14..16.",
+    help="The rule for clear weather: learned (the default), none, or limits like humidity=85,wind=7.",
 )
 @click.option(
     "--starter/--no-starter",
     default=True,
-    help="Whether to start from the pretrained starter model. On by default.",
+    help="Whether to start from the pretrained starter model. It is on by default.",
 )
 @click.option("--seed", type=click.IntRange(0, 10**8), default=0, help="The same seed gives the same file.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The .fogmodel file to write.")
@@ -80,7 +87,11 @@ def train(
     seed: int,
     out: Path,
 ) -> None:
-    """Train a site's model on its archives, and print its skill."""
+    """Train a model for a site on its archives, and print its skill.
+
+    An ARCHIVE is a file or a folder of past observations, such as `fetch` writes. Usually you need only
+    --config and --out.
+    """
     from edge.config.loading import load_config
     from edge.files import atomic_output
     from edge.nowcast.outlook.library import HEADER_MEMBER

@@ -59,7 +59,7 @@ def describe_training(manifest: Manifest) -> str:
 def describe_skill(manifest: Manifest) -> str:
     width = max(13, *map(len, manifest.events))
     lines = [
-        "Out of fold. Skill is Brier skill over a two-state Markov chain.",
+        "The scores are from periods left out of training. Skill is Brier skill over a Markov chain.",
         f"{'event':<{width}}{'lead':>5}  {'from':<8}{'yes at':>7}"
         f"{'events':>8}{'skill':>8}{'CSI':>7}{'persistence':>13}",
     ]
@@ -79,7 +79,7 @@ def describe_skill(manifest: Manifest) -> str:
 
 def describe_gate(manifest: Manifest) -> str:
     width = max(13, *map(len, manifest.events))
-    lines = ["The gate settles a case, at the rate measured in training, when:"]
+    lines = ["The gate decides a case, and gives the rate that was measured in training, when:"]
     for target in _published(manifest):
         rule = f"{target.gate} (rate {target.gate.rate:.3%})" if target.gate else "never"
         lines.append(f"{target.event:<{width}}{target.lead_min:>5}  {rule}")
