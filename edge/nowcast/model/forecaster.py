@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.events import implies
+from edge.nowcast.events import event_parts, implies
 from edge.nowcast.features.resolution import Singles
 from edge.nowcast.forecasts import DECIDERS as DECIDERS
 from edge.nowcast.forecasts import FALLBACK as FALLBACK
@@ -22,6 +22,10 @@ from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.model.markov import Chain
 from edge.nowcast.model.rvr_limits import Lighting
 from edge.nowcast.model.thresholds import PRESENT_COLUMNS, Thresholds
+
+# In reports, a low ceiling in good visibility is often a slip, and the graphs learn to doubt it.
+# While a low ceiling is measured, its chance stays above this share of the chain's.
+_LEAST_SHARE, _LEAST_SHARE_FADES_MIN = 0.8, 120
 
 # From features, and the [row, target] that the gate has settled, to the graphs' [row, target] log-odds.
 Score = Callable[[Singles, NDArray[np.bool_]], Floats]
@@ -66,6 +70,13 @@ class Forecaster:
         self._shape = shape = len(every), len(self._leads_min)
         self._chain = Chain(every, [target.chain for target in targets])
         self._gate = Gate([target.gate for target in targets])
+        self._ceiling_limits_m = np.array(
+            [
+                max((part.boundary_m for part in event_parts(name) if part.subject == "ceiling"), default=0)
+                for name in self._all_events.names
+            ]
+        )
+        self._least_shares = _LEAST_SHARE * np.exp(-np.array(manifest.leads_min) / _LEAST_SHARE_FADES_MIN)
         self._calibration = np.array([target.calibration for target in targets]).T.reshape(3, *shape)
         self._decider = np.where(self._calibration[0] == 0, FALLBACK, MODEL).astype(np.int8)
 
@@ -142,6 +153,9 @@ class Forecaster:
             of_graphs, of_chain, constant = self._calibration
             calibrated = of_graphs * np.where(broken, 0, scores) + of_chain * chain + constant
             probability = probability_of(np.where(broken, chain, calibrated))
+            low_cloud = features[:, PRESENT_COLUMNS[2], None] < self._ceiling_limits_m
+            least = low_cloud[..., None] * self._least_shares * probability_of(chain)
+            probability = np.maximum(probability, least)
             probability = np.where(settled, self._gate.rates.reshape(self._shape), probability)
             decided_by = np.where(settled, RULE, np.where(broken, FALLBACK, self._decider))
         # Every forecast leans on the visibility, which is the first subject.

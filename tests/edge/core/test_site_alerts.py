@@ -198,7 +198,7 @@ def test_a_reload_keeps_each_level_and_when_it_rose(tmp_path):
 
 
 def test_each_rise_has_its_own_time(tmp_path):
-    bench = Bench(write_site(tmp_path, [MAIN, SECOND], "[alert]\nhold_min = 0"))
+    bench = Bench(write_site(tmp_path, [MAIN, SECOND], "[alert]\nhold_min = 0\nwarning_fraction = 1"))
     seen = []
     for second_m in (150, 900, CLEAR_M, 150):
         weather(bench, 1, second=second_m)

@@ -85,7 +85,7 @@ def test_an_hourly_archive_takes_its_short_leads_from_the_starter(hourly_trainin
         10_000,
         1,
     )
-    assert [source.through_starter for source in manifest.sources] == [False] + [True] * 7
+    assert [source.through_starter for source in manifest.sources] == [False] + [True] * 165
     assert {graph.output for graph in manifest.graphs} == {"log_odds", "probability"}  # networks and trees
 
 
