@@ -178,7 +178,8 @@ def test_santiago_agrees_with_an_independent_count(data_dir, tmp_path):
     target = next(c for c in result["cells"] if (c["event"], c["lead_min"]) == ("vis_lt_1000", 60))
     assert (target["events"], round(target["scores"]["persistence"]["csi"]["value"], 3)) == (203, 0.461)
     assert 0.2 < target["scores"]["trend"]["csi"]["value"] < 0.35
-    assert not result["independent"]
+    assert result["independent"]
+    assert "an edition that has seen nothing within 100 km" in " ".join(result["notes"])
 
 
 def test_the_configuration_gives_the_alerts_that_are_scored(bundle, tmp_path):

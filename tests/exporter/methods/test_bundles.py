@@ -59,8 +59,8 @@ def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name
     modelled = {(c.event, c.lead_min) for c in training.manifest.targets if c.source == "site"}
     assert modelled
     assert {(f["event"], f["lead_min"]) for f in dense if f["decided_by"] == "model"} == modelled
-    assert (dense[2]["event"], dense[2]["lead_min"]) == ("vis_lt_1000", 60)
-    assert clear[2]["probability"] < 0.15 < 0.4 < dense[2]["probability"]
+    fog = [(f["event"], f["lead_min"]) for f in dense].index(("vis_lt_1000", 60))
+    assert clear[fog]["probability"] < 0.15 < 0.4 < dense[fog]["probability"]
 
 
 @pytest.mark.parametrize("name", PAPER_METHODS)
