@@ -23,6 +23,9 @@ _TAF = (
     f"TAF {STATION} 051700Z 0518/0618 27005KT CAVOK BECMG 0522/0524 27002KT 4000 BR NSC "
     "PROB40 0602/0607 0300 FG VV001 BECMG 0607/0609 27006KT 9999 NSW"
 )
+# Without a second TAF, the first would go stale before the night ends.
+_MORNING_TAF = f"TAF {STATION} 060500Z 0605/0705 27002KT 0100 FG VV001 BECMG 0607/0609 27006KT 9999 NSW NSC"
+_MORNING_TAF_S = night.START_S + 11 * 3600
 
 
 def reports() -> Iterator[Chunk]:
@@ -30,7 +33,8 @@ def reports() -> Iterator[Chunk]:
     for time_s in range(int(night.START_S), int(night.END_S), _REPORT_INTERVAL_S):
         yield Chunk(time_s + _DELIVERY_S, TOPICS[0], neighbour_metar(time_s).encode())
         # Again and again, as a collector sends it: the service may still be starting at the first time.
-        yield Chunk(time_s + _DELIVERY_S, TAF_TOPIC, _TAF.encode())
+        taf = _TAF if time_s < _MORNING_TAF_S else _MORNING_TAF
+        yield Chunk(time_s + _DELIVERY_S, TAF_TOPIC, taf.encode())
 
 
 def neighbour_metar(time_s: float) -> str:
