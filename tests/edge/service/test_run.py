@@ -9,6 +9,7 @@ import pytest
 import tomlkit
 
 from camera.synthetic import Scene
+from edge.nowcast.bundle import STARTER_PATH
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.bench import probability
 from tests.support.box import EXPORTER, FOGWATCH, Box, fd12, fogwatch, write_site
@@ -104,7 +105,8 @@ def test_the_box_its_replay_and_the_hindcast_of_its_history_agree(tmp_path, brok
 
     table, hindcast = tmp_path / "table.csv", tmp_path / "hindcast.csv"
     assert fogwatch("export", "--config", config_path, "--simulated", "--out", table).returncode == 0
-    assert fogwatch("hindcast", "starter", table, "--out", hindcast, command=EXPORTER).returncode == 0
+    # The word starter would choose an edition that has not seen this region.
+    assert fogwatch("hindcast", STARTER_PATH, table, "--out", hindcast, command=EXPORTER).returncode == 0
     rows = list(csv.DictReader(hindcast.read_text().splitlines()))
     assert {row["issue_time"] for row in rows} == set(live)
     for row in rows:

@@ -35,7 +35,7 @@ def error_of_s(payload):
 
 def test_a_clock_that_is_not_yet_set(rig):
     start(rig, -int(time.time()) + 30)
-    rig.problem("clock", "not synchronised")
+    rig.problem("clock", "a year that is long past")
     observation = rig.next("observation")
     assert observation["time"].startswith("1970")
     assert observation["visibility_m"] == observation["mor_1min_m"]
