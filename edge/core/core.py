@@ -213,7 +213,10 @@ class Core:
             yield Message("taf", taf)
 
     def _nowcast(self) -> list[Message]:
-        return self._issue(self._observer.row(self._now_s))
+        row = self._observer.row(self._now_s)
+        if 0 < self._now_s % 60 < 1:  # it must not replace the minute's own row, which is already stored
+            row = row._replace(time_s=row.time_s + 1)
+        return self._issue(row)
 
     def _issue(self, row: Row, minute: Literal["first", "later"] | None = None) -> list[Message]:
         now_s, self._bands = self._now_s, self._current_bands()

@@ -327,3 +327,15 @@ def test_a_day_night_switch_can_only_lower_the_visibility(tmp_path, hour, truste
         assert 200 < observed["visibility_m"] < 0.7 * without["visibility_m"]
     else:
         assert observed["visibility_m"] == without["visibility_m"]
+
+
+def test_a_frame_just_after_the_minute_leaves_that_minutes_row_as_it_is_stored(tmp_path):
+    def minutely_chances(offset_s):
+        bench = Bench(write_site(tmp_path), offset_s)
+        for step in range(25):
+            bench.wait(60)
+            bench.send(fd12(6000 * 0.87**step))
+        return [probability(n) for n in bench.all("nowcast") if n["time"].endswith(":00Z")]
+
+    assert len(early := minutely_chances(0.3)) > 20
+    assert early == minutely_chances(5)

@@ -52,10 +52,9 @@ def playing(config_path, recording, *options):
 
 
 def forecasts_by_minute(messages):
-    """The first of each minute. A frame that is held up past the minute can cause a second one."""
     return {
         payload["time"]: {(f["event"], f["lead_min"]): f["probability"] for f in payload["forecasts"]}
-        for topic, payload in reversed(list(messages))
+        for topic, payload in messages
         if topic == "nowcast" and payload["time"].endswith(":00Z") and probability(payload) is not None
     }
 
