@@ -25,6 +25,7 @@ _CELL_PX = 4
 _FOG_BRIGHTNESS = 0.88  # of the sky: a blank this bright may be fog, whatever it hides
 _NEAR_M = 2000  # a farther landmark may be in cloud or rain, which can be dark
 _BANK_M = 500  # the side of a nearer bank is spread over much of the picture
+_OUTLINED_M = 300
 _AT_HAND_M = 50
 
 
@@ -154,6 +155,8 @@ def blank_fault(blank: Blank, limits_m: tuple[float, float], dark: bool) -> str 
 
 
 def _shape_fault(blank: Blank, seen_m: float, hidden_m: float, dark: bool) -> str | None:
+    if dark and seen_m >= _OUTLINED_M:  # distant fog glows, and outlines the dark ground in front of it
+        return None
     may_be_bank = not dark and blank.brightness > _FOG_BRIGHTNESS and hidden_m > _BANK_M
     if blank.steep_border(_BANK_SLOPE if may_be_bank else 0) > 0.13:
         return "blocked: the landmarks are lost in a blank with a border that fog does not have"

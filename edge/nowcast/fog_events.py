@@ -51,4 +51,4 @@ def find_fog_events(time_s: Times, fog: Flags, known: Flags) -> FogEvents:
 def minutes_of_notice(time_s: Times, standing: Flags, onsets: Rows) -> Floats:
     """For each onset, how long an alert had been `standing` without a break just before it."""
     start = np.maximum.accumulate(np.where(standing, 0, np.arange(len(time_s)) + 1))
-    return np.asarray(time_s[onsets] - time_s[np.append(0, start)[onsets]]) / 60
+    return np.asarray((time_s[onsets] - time_s[np.append(0, start)[onsets]]) / 60, np.float64)

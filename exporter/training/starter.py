@@ -108,7 +108,7 @@ def _with_decisions(target: TargetModel, cases: Cases, outcome: Singles, probabi
 def _fit_network(pool: Sequence[PooledSite], rng: np.random.Generator) -> Network:
     cases, weights = drawn_cases(pool)
     features = [name for name in _TRANSFERABLE if name in cases.observed_features]
-    observed = np.isfinite(cases.outcomes).any(axis=0)
+    observed = np.asarray(np.isfinite(cases.outcomes).any(axis=0))
     targets = [target for target, seen in zip(cases.targets, observed, strict=True) if seen]
     template = network_template(cases, features, targets, rng)
     training_set = TrainingSet(template, cases, rng, weights, most_cases=len(cases))

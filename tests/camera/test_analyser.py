@@ -228,3 +228,14 @@ def test_a_missing_reference_is_named(tmp_path, kept, sun_deg, remedy):
     view = SCENE.view("N", tmp_path)
     judge = ViewAnalyser(replace(view, reference=[view.reference[kept]]), VisionSettings())
     assert remedy in judge.measure(SCENE.render(100, sun_deg), Conditions(sun_elevation_deg=sun_deg)).reason
+
+
+@pytest.mark.parametrize("seed", [5, 6, 7])
+def test_distant_fog_at_night_is_not_taken_for_a_cover(tmp_path, seed):
+    scene = Scene(seed, (640, 360))
+    analyser = ViewAnalyser(scene.view("W", tmp_path), VisionSettings(), None)
+    for number, mor_m in enumerate((3500, 2100, 1300, 890)):
+        result = analyser.measure(
+            scene.render(mor_m, -40, number), Conditions(60.0 * number, -40, None, 6000)
+        )
+        assert (result.bound, result.reason) == ("between", None)

@@ -265,7 +265,7 @@ def test_a_neighbour_in_fog_is_named(tmp_path):
     bench = Bench(write_site(tmp_path, more=more), 3600)
     bench.tell(ExternalMessage, "input/metar/EHAM", "EHAM 010055Z 00000KT 0100 FG VV001 02/02 Q1020")
     weather(bench, 1, 900)
-    assert any("Schiphol" in reason for reason in bench.last("alert/fog")["reasons"])
+    assert any("Schiphol" in reason for reason in bench.last("alert")["reasons"])
     assert bench.last("health")["inputs"][0]["state"] == "ok"
 
 

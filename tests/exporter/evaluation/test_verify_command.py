@@ -165,9 +165,9 @@ def test_lead_zero_is_scored_but_stays_out_of_the_summary(tmp_path):
 
 
 def test_observations_that_never_pair_are_refused(tmp_path):
-    archive = save(simulated_history(30, step_min=720), tmp_path / "sparse.csv")
+    archive = save(simulated_history(30, step_min=1440), tmp_path / "sparse.csv")
     result = run("verify", "starter", archive, *POSITION, "--out", tmp_path / "report.html")
-    assert "720 min apart" in result.stderr.splitlines()[-1]
+    assert "1440 min apart" in result.stderr.splitlines()[-1]
 
 
 @pytest.mark.slow

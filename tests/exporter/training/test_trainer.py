@@ -181,7 +181,15 @@ def test_own_events_and_leads_with_rvr():
         ("rvr_lt_550", 15, "fallback"),
         ("rvr_lt_550", 240, "model"),
     ]
-    assert nowcast.forecasts[0].probability > 0.5 > nowcast.forecasts[2].probability
+    assert nowcast.forecasts[0].probability > 0.5
+    # A measured RVR raises the chance that the visibility implies, and never lowers it.
+    usual, low = (
+        nowcaster.issue(ModelInputs(steady_history(9, visibility_m=900, rvr_m=rvr_m)))
+        .forecasts[2]
+        .probability
+        for rvr_m in (2000, 400)
+    )
+    assert low > 0.5 > usual
     without_rvr = nowcaster.issue(ModelInputs(steady_history(9, visibility_m=300))).forecasts
     assert [f.probability is None for f in without_rvr] == [False, False, True, True]
 
