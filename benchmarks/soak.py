@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -261,9 +261,12 @@ class Soak(ExitStack):
         )
 
     def disk_mb(self) -> float:
-        return (
-            sum(file.stat().st_size for file in (self.directory / "card").rglob("*") if file.is_file()) / 1e6
-        )
+        size_bytes = 0
+        for folder, _, names in os.walk(self.directory / "card"):
+            for name in names:
+                with suppress(FileNotFoundError):  # the service removes old files meanwhile
+                    size_bytes += Path(folder, name).stat().st_size
+        return size_bytes / 1e6
 
     def frames_counted(self) -> int:
         self.silence()
