@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from edge.commands.options import config_option
+from edge.commands.options import ceiling_unit_option, config_option
 from edge.errors import UserError
 
 
@@ -41,14 +41,7 @@ from edge.errors import UserError
     metavar="ADDRESS",
     help="Only this address or network may silence every screen. You can repeat it.  [default: everyone]",
 )
-@click.option(
-    "--ceiling-unit",
-    "unit",
-    type=click.Choice(["ft", "m"]),
-    default="ft",
-    show_default=True,
-    help="The unit of cloud heights.",
-)
+@ceiling_unit_option
 def display(
     config_path: Path,
     port: int,

@@ -27,3 +27,12 @@ config_option = click.option(
     callback=_given_or_default,
     help=f"The site's configuration.  [default: site.toml in this folder, or {location.INSTALLED_CONFIG}]",
 )
+
+ceiling_unit_option = click.option(
+    "--ceiling-unit",
+    "unit",
+    type=click.Choice(["ft", "m"]),
+    default="ft",
+    show_default=True,
+    help="The unit of cloud heights.",
+)

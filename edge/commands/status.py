@@ -5,7 +5,7 @@ from typing import Literal
 import click
 
 from edge.command_line import UTC_TIME, NumberRange
-from edge.commands.options import config_option
+from edge.commands.options import ceiling_unit_option, config_option
 from edge.errors import UserError
 
 
@@ -20,14 +20,7 @@ from edge.errors import UserError
 )
 @click.option("--simulated", is_flag=True, help="With --at, read the record of runs on a simulated clock.")
 @click.option("--all", "every_site", is_flag=True, help="Show every site on the broker.")
-@click.option(
-    "--ceiling-unit",
-    "unit",
-    type=click.Choice(["ft", "m"]),
-    default="ft",
-    show_default=True,
-    help="The unit of cloud heights.",
-)
+@ceiling_unit_option
 @click.option(
     "--wait",
     "wait_s",
