@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from edge.errors import UserError
 from edge.nowcast.history import Floats, History, Times
+from edge.nowcast.model.batches import batches
 from edge.nowcast.outlook.adaptation import LEADS_H, NO_CATEGORY, Grades, categories, grades
 from edge.nowcast.outlook.forecaster import OutlookForecaster
 from edge.nowcast.outlook.library import Library
@@ -16,6 +17,8 @@ from edge.nowcast.outlook.results import CATEGORIES, HOURS, OutlookSettings
 from edge.nowcast.outlook.series import DAY_H, HOUR_S, UNKNOWN_M, Metres, hourly_series
 from edge.nowcast.scores import Contingency, Number, ratio
 from exporter.methods.outlook.building import archive_hours
+
+_ISSUED_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,8 @@ def run_outlook_hindcast(
     outlook_forecaster = OutlookForecaster(library, *position, settings)
 
     issues = np.flatnonzero((hourly.time_s[:-HOURS] >= from_s) & (hourly.metres[0, :-HOURS] != UNKNOWN_M))
-    forecast_m = np.full((2, len(issues), HOURS), UNKNOWN_M, np.uint16)
-    for index, time_zero in enumerate(tqdm(issues.tolist(), "Outlooks", leave=False, disable=None)):
-        match = outlook_forecaster.match(hourly, time_zero)
-        if not isinstance(match, str):
-            forecast_m[:, index] = match.prospect.metres
+    parts = tqdm(batches(issues, _ISSUED_AT_ONCE), "Outlooks", leave=False, disable=None)
+    forecast_m = np.concatenate([outlook_forecaster.hindcast_m(hourly, part) for part in parts], axis=1)
     persistence_m = hourly.metres[:, issues, None].repeat(HOURS, axis=2)
     observed_m = hourly.metres[:, issues[:, None] + LEADS_H]
     return OutlookHindcast(hourly.time_s[issues], forecast_m, persistence_m, observed_m, settings)
@@ -109,11 +109,9 @@ def event_table(counts: Floats, event: slice) -> Contingency:
 def forecast_lines(hindcast: OutlookHindcast) -> Iterator[str]:
     """CSV of every outlook that was issued."""
     yield "issue_time,lead_h,visibility_m,ceiling_m,category\n"
+    cells, names = [*map(str, range(UNKNOWN_M)), ""], dict(enumerate(CATEGORIES)) | {NO_CATEGORY: ""}
     category = categories(hindcast.forecast_m, hindcast.settings)
-    for index, time in enumerate(hindcast.issued_s.astype("datetime64[s]").astype(str)):
-        hours = zip(
-            LEADS_H.tolist(), hindcast.forecast_m[:, index].T.tolist(), category[index].tolist(), strict=True
-        )
-        for lead_h, metres, grade in hours:
-            values = ",".join("" if value == UNKNOWN_M else str(value) for value in metres)
-            yield f"{time}Z,{lead_h},{values},{'' if grade == NO_CATEGORY else CATEGORIES[grade]}\n"
+    for index, time in enumerate(hindcast.issued_s.astype("datetime64[s]").astype(str).tolist()):
+        hours = zip(*hindcast.forecast_m[:, index].tolist(), category[index].tolist(), strict=True)
+        for lead_h, (visibility_m, ceiling_m, grade) in enumerate(hours, 1):
+            yield f"{time}Z,{lead_h},{cells[visibility_m]},{cells[ceiling_m]},{names[grade]}\n"

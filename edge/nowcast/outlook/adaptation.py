@@ -23,7 +23,7 @@ _FEWEST_PRECEDENTS = 3
 
 @dataclass(frozen=True)
 class AnalogForecast:
-    """Arrays by lead hour, from 1."""
+    """Arrays by lead hour, from 1. Several forecasts have one more axis, before the lead."""
 
     metres: Metres  # [visibility and ceiling, lead]
     low_m: Metres
@@ -38,11 +38,14 @@ def grades(metres: Metres, settings: OutlookSettings) -> Grades:
         (settings.alternate_ceiling_m, settings.vfr_ceiling_m),
     )
     # Rounded as the values are, so that 500 ft meets a limit of 152.4 m.
-    reached = [
-        np.searchsorted(np.rint(limits), values, "right")
-        for limits, values in zip(limits_m, metres, strict=True)
-    ]
-    return np.where(metres == UNKNOWN_M, NO_CATEGORY, reached).astype(np.int8)
+    reached = np.array(
+        [
+            np.add(values >= round(alternate_m), values >= round(vfr_m), dtype=np.int8)
+            for (alternate_m, vfr_m), values in zip(limits_m, metres, strict=True)
+        ]
+    )
+    reached[metres == UNKNOWN_M] = NO_CATEGORY
+    return reached
 
 
 def categories(metres: Metres, settings: OutlookSettings) -> Grades:
@@ -60,37 +63,49 @@ def best_categories(metres: Metres, settings: OutlookSettings) -> Grades:
 def adapt(
     library: Hourly, cases: Hours, distance: Singles, now_m: Metres, settings: OutlookSettings
 ) -> AnalogForecast:
-    """Percentiles of what followed the cases. The first hour is persistence."""
-    later_m = library.metres[:, cases + LEADS_H[:, None]]  # [quantity, lead, case]
-    weights = _weights(library.metres[:, cases], distance, now_m)
-    order = np.argsort(later_m, axis=-1, kind="stable")
-    ranked_m = np.take_along_axis(later_m, order, axis=-1)
-    mass = (weights[LEADS_H[:, None] - 1, order] * (ranked_m != UNKNOWN_M)).cumsum(axis=-1)
-    shares = np.array([settings.percentile / 100, 0.1, 0.9])[:, None]
-    places = (mass[..., None, :] < shares * mass[..., None, -1:]).sum(axis=-1)
-    picked_m = np.take_along_axis(ranked_m, places, axis=-1)
-    picked_m[mass[..., -1] < _LEAST_KNOWN_SHARE] = UNKNOWN_M
+    """Percentiles of what followed the cases. The first hour is persistence.
+
+    For several forecasts at once, `cases` and `distance` are [forecast, case] and `now_m` is [2, forecast].
+    """
+    later_m = library.metres.take(cases[..., None, :] + LEADS_H[:, None], axis=1)  # [quantity, lead, case]
+    weights = _weights(library.metres.take(cases, axis=1), distance, now_m)
+    picked_m = _weighted_quantiles(later_m, weights, (settings.percentile / 100, 0.1, 0.9))
 
     later = categories(later_m, settings)
     known, worst, middle = (np.vecdot(weights, x) for x in (later != NO_CATEGORY, later == 0, later == 1))
-    below = ratio([worst, worst + middle], np.where((picked_m != UNKNOWN_M).all(axis=(0, 2)), known, 0))
+    below = ratio([worst, worst + middle], np.where((picked_m != UNKNOWN_M).all(axis=(0, -1)), known, 0))
 
     metres, low_m, high_m = np.moveaxis(picked_m, -1, 0)
-    metres[:, 0] = np.where(now_m == UNKNOWN_M, metres[:, 0], now_m)
+    metres[..., 0] = np.where(now_m == UNKNOWN_M, metres[..., 0], now_m)
     np.minimum(low_m, metres, out=low_m, where=low_m != UNKNOWN_M)
     return AnalogForecast(metres, low_m, np.maximum(high_m, metres), below)
 
 
-def has_precedent(then_m: Metres, now_m: Metres, settings: OutlookSettings) -> bool:
+def has_precedent(then_m: Metres, now_m: Metres, settings: OutlookSettings) -> NDArray[np.bool_]:
     """Whether some of the cases began as badly. Fine days say nothing of how long a fog will last."""
-    as_bad = best_categories(then_m, settings) <= best_categories(now_m, settings)
-    return bool(as_bad.sum() >= _FEWEST_PRECEDENTS)
+    as_bad = best_categories(then_m, settings) <= best_categories(now_m, settings)[..., None]
+    return np.asarray(as_bad.sum(axis=-1) >= _FEWEST_PRECEDENTS)
+
+
+def _weighted_quantiles(metres: Metres, weights: Floats, shares: tuple[float, ...]) -> Metres:
+    """Over the last axis, where the known values have enough of the weight."""
+    # Sorting each value together with its position is several times as fast as a stable argsort.
+    count = metres.shape[-1]
+    keys = np.sort(metres.astype(np.uint32) << 16 | np.arange(count, dtype=np.uint32))
+    ranked_m, order = (keys >> 16).astype(np.uint16), keys & 0xFFFF
+    starts = np.arange(0, weights.size, count).reshape(*weights.shape[:-1], 1)
+    mass = (weights.take(starts + order) * (ranked_m != UNKNOWN_M)).cumsum(axis=-1)
+    places = np.stack([(mass >= share * mass[..., -1:]).argmax(axis=-1) for share in shares], axis=-1)
+    picked_m = np.take_along_axis(ranked_m, places, axis=-1)
+    picked_m[mass[..., -1] < _LEAST_KNOWN_SHARE] = UNKNOWN_M
+    return picked_m
 
 
 def _weights(then_m: Metres, distance: Singles, now_m: Metres) -> Floats:
     """[lead, case], summing to 1. The nearer the hour, the more it matters that a case began as now."""
-    logs = np.log(np.maximum(then_m, 30) / np.maximum(now_m, 30)[:, None])
-    apart = np.abs(logs).sum(axis=0, where=(then_m != UNKNOWN_M) & (now_m != UNKNOWN_M)[:, None])
-    total_distance = distance / 2 + _START_MATTERS_H / LEADS_H[:, None] * apart
-    weights = np.exp(total_distance.min(axis=1, keepdims=True) - total_distance)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    now_m = now_m[..., None]
+    logs = np.log(np.maximum(then_m, 30) / np.maximum(now_m, 30))
+    apart = np.abs(logs).sum(axis=0, where=(then_m != UNKNOWN_M) & (now_m != UNKNOWN_M))
+    total_distance = distance[..., None, :] / 2 + _START_MATTERS_H / LEADS_H[:, None] * apart[..., None, :]
+    weights = np.exp(total_distance.min(axis=-1, keepdims=True) - total_distance)
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

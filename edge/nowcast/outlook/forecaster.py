@@ -29,7 +29,7 @@ from edge.nowcast.outlook.results import (
     OutlookSettings,
 )
 from edge.nowcast.outlook.search import Hours, Search
-from edge.nowcast.outlook.series import DAY_H, HOUR_S, UNKNOWN, UNKNOWN_M, Hourly
+from edge.nowcast.outlook.series import DAY_H, HOUR_S, UNKNOWN, UNKNOWN_M, Hourly, Metres
 
 _CLOSEST_SHOWN = 5
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -62,7 +62,7 @@ class OutlookForecaster:
         hinted = _add_wind_hints(present, history)
         if not clock_trusted:
             present.codes[series.CLOCK_ROWS] = UNKNOWN
-        match = self.match(present, DAY_H, clock_trusted)
+        match = self._match(present, DAY_H, clock_trusted)
         if isinstance(match, str):
             return Outlook(reason=match)
         return Outlook(
@@ -75,7 +75,22 @@ class OutlookForecaster:
             wind_hints=hinted,
         )
 
-    def match(self, hourly: Hourly, time_zero: int, clock_trusted: bool = True) -> Match | str:
+    def hindcast_m(self, hourly: Hourly, times_zero: Hours) -> Metres:
+        """[visibility and ceiling, time zero, lead] from many of these hours. Withheld ones are unknown."""
+        library, count = self._library.hourly, self._settings.cases
+        enough = np.zeros(len(times_zero), bool)
+        cases, distance = np.zeros((len(enough), count), np.intp), np.zeros((len(enough), count), np.float32)
+        for index, time_zero in enumerate(times_zero.tolist()):
+            wanted = self._search.describe(hourly, time_zero)
+            found = self._search.closest(wanted, count, hourly.first_s + HOUR_S * time_zero)
+            if len(found[0]) == count:
+                enough[index], (cases[index], distance[index]) = True, found
+        now_m = hourly.metres[:, times_zero]
+        forecast_m = adapt(library, cases, distance, now_m, self._settings).metres
+        forecast_m[:, ~(enough & has_precedent(library.metres[:, cases], now_m, self._settings))] = UNKNOWN_M
+        return forecast_m
+
+    def _match(self, hourly: Hourly, time_zero: int, clock_trusted: bool) -> Match | str:
         """The forecast from one of these hours, or why there is none."""
         now_m, library = hourly.metres[:, time_zero], self._library.hourly
         wanted = self._search.describe(hourly, time_zero)

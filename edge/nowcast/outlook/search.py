@@ -20,6 +20,7 @@ _SCREEN_SHARE = 0.01
 _SCREEN_FEWEST = 1200
 _SAMPLED_EVERY = 7  # hours, which passes through every time of day
 _SCREEN_UNITS = 500  # the integer weights add up to about this, so that 128 times it fits in 16 bits
+_SCREENED_AT_ONCE = 10_000
 _COMPARED_AT_ONCE = 1500
 _EXCLUDED = np.iinfo(np.uint16).max
 
@@ -82,11 +83,13 @@ class Search:
     def _screen(self, wanted: Codes, hours: int) -> NDArray[np.uint16]:
         """A coarse distance at time zero, for the library's first hours."""
         codes = self._hourly.codes[:, :hours]
-        distance = np.zeros(codes.shape[1], np.uint16)
-        for element in np.flatnonzero((self._screen_weights > 0) & (wanted != UNKNOWN)):
-            distance += (
-                differences(codes[self._rows[element]], wanted[element]) * self._screen_weights[element]
-            )
+        elements = np.flatnonzero((self._screen_weights > 0) & (wanted != UNKNOWN))
+        rows, weights, now = self._rows[elements], self._screen_weights[elements], wanted[elements, None]
+        distance = np.empty(codes.shape[1], np.uint16)
+        for first in range(0, len(distance), _SCREENED_AT_ONCE):
+            block = slice(first, first + _SCREENED_AT_ONCE)
+            apart = differences(codes[rows, block], now).astype(np.uint16)
+            np.einsum("e,eh->h", weights, apart, out=distance[block])
         distance[self._unusable[:hours]] = _EXCLUDED
         return distance
 
