@@ -12,6 +12,13 @@ from amqtt.broker import Broker
 LOOPBACK = "127.0.0.1"
 
 
+class _Subscriptions(dict[str, object]):
+    """amqtt 0.12 loops over these while it greets a client, and fails if another subscribes meanwhile."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self.keys()))
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((LOOPBACK, 0))
@@ -30,6 +37,7 @@ def embedded_broker() -> Iterator[int]:
                 "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
             }
         )
+        broker._subscriptions = _Subscriptions()
         await broker.start()
         return broker
 

@@ -19,6 +19,7 @@ class Narrator:
     """Pure: payloads in, lines out. Says nothing until the first reading."""
 
     def __init__(self) -> None:
+        self.heard_until_s = -math.inf
         self._lines: list[str] = []
         self._last_states: dict[str, object] = {"health": {}, "neighbour": []}
         self._reported: Observation | None = None
@@ -28,6 +29,8 @@ class Narrator:
 
     def lines_for(self, payload: Payload) -> list[str]:
         self._lines = []
+        if payload.time:
+            self.heard_until_s = max(self.heard_until_s, payload.time.timestamp())
         if isinstance(payload, Observation):
             self._observation(payload)
         elif self._reported is None:

@@ -12,7 +12,7 @@ from edge.met.visibility import OPTICAL_DEPTH_AT_MOR
 LATITUDE, LONGITUDE, ELEVATION_M = 50.0, 0.0, 60.0
 START_S = datetime(2025, 9, 5, 18, tzinfo=UTC).timestamp()  # the sun sets at 18:37 and rises at 05:21
 SUNRISE_S = START_S + 11.35 * 3600
-END_S = START_S + 14 * 3600
+END_S = START_S + 15 * 3600
 
 BANK_BEARING_DEG = 270
 _DRIFT_MS = 0.8
@@ -21,12 +21,12 @@ _FRINGE_M = 450
 _SKY_HIDDEN_UNDER_M = 200
 
 # Hours since the start, and the values then.
-_HOURS = (0, 1, 2.5, 4.5, 6, 7, 9, 11.4, 12.4, 13, 13.4, 14)
-_TEMPERATURE_C = (17.0, 14.6, 12.2, 10.3, 9.3, 8.8, 8.4, 8.1, 8.6, 9.6, 11.0, 13.2)
-_SPREAD_C = (6.5, 4.2, 2.2, 0.8, 0.2, 0.0, 0.0, 0.0, 0.0, 0.3, 1.3, 3.2)
-_WIND_MS = (3.6, 2.6, 1.7, 1.1, 0.9, 0.8, 0.7, 0.8, 1.3, 1.9, 2.5, 3.2)
-_HAZE_MOR_M = (35e3, 30e3, 22e3, 14e3, 9e3, 7e3, 5e3, 5e3, 5e3, 6e3, 9e3, 18e3)
-_BANK_MOR_M = (110, 110, 110, 110, 110, 110, 75, 70, 220, 2500, 30e3, 500e3)
+_HOURS = (0, 1, 2.5, 4.5, 6, 7, 9, 11.4, 12.4, 13, 13.4, 14, 15)
+_TEMPERATURE_C = (17.0, 14.6, 12.2, 10.3, 9.3, 8.8, 8.4, 8.1, 8.6, 9.6, 11.0, 13.2, 15.4)
+_SPREAD_C = (6.5, 4.2, 2.2, 0.8, 0.2, 0.0, 0.0, 0.0, 0.0, 0.3, 1.3, 3.2, 5.2)
+_WIND_MS = (3.6, 2.6, 1.7, 1.1, 0.9, 0.8, 0.7, 0.8, 1.3, 1.9, 2.5, 3.2, 3.6)
+_HAZE_MOR_M = (35e3, 30e3, 22e3, 14e3, 9e3, 7e3, 5e3, 5e3, 5e3, 6e3, 9e3, 18e3, 28e3)
+_BANK_MOR_M = (110, 110, 110, 110, 110, 110, 75, 70, 220, 2500, 30e3, 500e3, 500e3)
 
 _PATH_M = np.geomspace(10, 50_000, 400)
 _STEPS_M = np.diff(_PATH_M, prepend=0)

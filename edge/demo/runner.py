@@ -27,6 +27,7 @@ from edge.recording.playback import PseudoTerminalWriter, clock_arguments, send_
 
 _START_UP_S = 3.0
 _LAST_MESSAGES_S = 0.5
+_LONGEST_LAG_S = 30
 # At hundreds of times real time, a sensor would otherwise go stale whenever this computer hesitates.
 _LEAST_REAL_INTERVAL_S = 0.6
 _NARRATED = ("observation", "nowcast", "alert/+", "camera", "health", "taf", METAR_TOPICS + "+")
@@ -66,8 +67,13 @@ def run_scenario(
         say(f"Display  http://{LOOPBACK}:{page_port}/")
         say(f"MQTT     mosquitto_sub -h {LOOPBACK} -p {broker_port} -v -t 'fogwatch/#'")
         say("Times are UTC. Ctrl-C stops.\n")
-        narrate = partial(_narrate, received, Narrator(), [service, display], say)
+        narrator = Narrator()
+        narrate = partial(_narrate, received, narrator, [service, display], say)
         send_in_step(scenario.chunks, senders, clock, wait=narrate)
+        # On a busy computer the messages lag behind the clock, and the end of the story is still to come.
+        give_up_s = time.monotonic() + _LONGEST_LAG_S
+        while narrator.heard_until_s < scenario.end_s and time.monotonic() < give_up_s:
+            narrate(0.1)
         narrate(_LAST_MESSAGES_S)
 
 

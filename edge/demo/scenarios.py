@@ -25,6 +25,7 @@ class Scenario(NamedTuple):
     config: Config
     chunks: Iterable[Chunk]
     start_s: float
+    end_s: float
     speed: float
     camera: Callable[[Clock], AbstractContextManager[None]] | None = None
 
@@ -38,7 +39,9 @@ def simulated_scenario(directory: Path, speed: float | None) -> Scenario:
         f"A TAF and the METARs of {reports.NEIGHBOUR.name}, an airfield upwind, arrive through the broker."
     )
     chunks = heapq.merge(simulation.chunks(), reports.reports(), key=lambda chunk: chunk.time_s)
-    return Scenario(introduction, simulation.config, chunks, night.START_S, speed, simulation.camera)
+    return Scenario(
+        introduction, simulation.config, chunks, night.START_S, night.END_S, speed, simulation.camera
+    )
 
 
 def recorded_scenario(selection: Selection, config_path: Path, speed: float | None) -> Scenario:
@@ -57,7 +60,7 @@ def recorded_scenario(selection: Selection, config_path: Path, speed: float | No
         for sensor in config.sensor
     ]
     config = replace(config, sensor=sensors, camera=None)  # the site's camera shows today, not that day
-    return Scenario(introduction, config, read_chunks(selection), contents.start_s, speed)
+    return Scenario(introduction, config, read_chunks(selection), contents.start_s, contents.end_s, speed)
 
 
 def _default_speed(duration_s: float) -> int:

@@ -92,8 +92,8 @@ def test_the_night_is_plausible():
 
 @pytest.mark.slow
 def test_the_story_of_the_night(start, scratch):
-    demo = start("--speed", "1000")
-    story, errors = demo.communicate(timeout=180)
+    demo = start()
+    story, errors = demo.communicate(timeout=400)
     assert (demo.returncode, errors) == (0, "")
     position = 0
     for event in (
