@@ -10,6 +10,7 @@ from pathlib import Path
 
 _TIME_ERROR = 5
 _STEADY_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+_C_LIBRARY = ctypes.CDLL(None)
 STEP_S = 2.0  # NTP slews anything much smaller
 
 
@@ -18,7 +19,13 @@ def clock_synchronised() -> bool:
     if not hasattr(time, "CLOCK_BOOTTIME"):  # not Linux
         return False
     read_only_query = ctypes.create_string_buffer(256)  # a zeroed struct timex
-    return ctypes.CDLL(None).adjtimex(read_only_query) not in (-1, _TIME_ERROR)
+    return _C_LIBRARY.adjtimex(read_only_query) not in (-1, _TIME_ERROR)
+
+
+def release_free_memory() -> None:
+    """glibc keeps freed pages in the middle of its heaps, such as an old model's, until it is asked."""
+    if hasattr(_C_LIBRARY, "malloc_trim"):
+        _C_LIBRARY.malloc_trim(0)
 
 
 def software_version() -> str:

@@ -1,5 +1,6 @@
 """A `.fogmodel` file: a zip of JSON and ONNX that is checked in full before it is trusted."""
 
+import copy
 import hashlib
 import io
 import zipfile
@@ -69,6 +70,12 @@ class Bundle:
             for name in self.manifest.checksums.keys() - {graph.member for graph in self.manifest.graphs}:
                 self.read(name)
             self.scorer = self._checked_scorer()
+
+    def without_graphs(self) -> "Bundle":
+        """It shares this one's manifest and bytes."""
+        bundle = copy.copy(self)
+        bundle.scorer = None
+        return bundle
 
     def has(self, name: str) -> bool:
         return name in self.manifest.checksums

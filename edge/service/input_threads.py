@@ -1,5 +1,6 @@
 """The threads that turn the outside world into inputs: ports, feeds, camera, model and maintenance."""
 
+import itertools
 import queue
 import threading
 import time
@@ -31,6 +32,7 @@ Item = inputs.Input | LoadedModel | Message | Request
 
 _MOST_QUEUED = 2000
 _POLL_EVERY_S = 2
+_POLLS_PER_RELEASE = 30  # of free memory
 _LEAST_REAL_WAIT_S = 0.05  # on a fast simulated clock
 
 
@@ -128,9 +130,11 @@ class InputThreads:
 
     def _poll_files_and_clock(self) -> None:
         models = ModelWatcher(self._config)
-        while not self._stopping.is_set():
+        for poll in itertools.takewhile(lambda _: not self._stopping.is_set(), itertools.count()):
             if (model := models.poll()) and not self._stopping.is_set():
                 self._inbox.put(model)
+            if poll % _POLLS_PER_RELEASE == 0:
+                system.release_free_memory()
             self._poll_maintenance()
             if (trusted := self._trusts_clock()) != self.clock_trusted:
                 self.clock_trusted = trusted

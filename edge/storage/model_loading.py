@@ -6,7 +6,7 @@ from edge.config.forecasts import config_events, config_lights
 from edge.config.tables import Config
 from edge.core.model import LoadedModel
 from edge.core.payloads import ModelHealth
-from edge.nowcast.bundle import STARTER_PATH, BundleError, load_bundle
+from edge.nowcast.bundle import STARTER_PATH, Bundle, BundleError, load_bundle
 from edge.nowcast.nowcaster import Nowcaster
 from edge.nowcast.outlook.forecaster import load_outlook_forecaster
 
@@ -18,19 +18,18 @@ def bundle_path(config: Config) -> Path:
 def load_model(config: Config) -> LoadedModel:
     """Raises BundleError."""
     path = bundle_path(config)
-    nowcaster = _nowcaster(config, path, with_graphs=True)
-    name = f"{path.stem} {nowcaster.bundle.id}"
-    outlook_forecaster = load_outlook_forecaster(
-        nowcaster.bundle, config.site.latitude, config.site.longitude, config.outlook
-    )
+    bundle = load_bundle(path)
     return LoadedModel(
-        nowcaster, load_markov_chain(config), ModelHealth("ok", name, None), outlook_forecaster
+        _nowcaster(config, bundle),
+        _nowcaster(config, bundle.without_graphs()),
+        ModelHealth("ok", f"{path.stem} {bundle.id}", None),
+        load_outlook_forecaster(bundle, config.site.latitude, config.site.longitude, config.outlook),
     )
 
 
-def _nowcaster(config: Config, path: Path, with_graphs: bool) -> Nowcaster:
+def _nowcaster(config: Config, bundle: Bundle) -> Nowcaster:
     return Nowcaster(
-        load_bundle(path, with_graphs),
+        bundle,
         config.site.latitude,
         config.site.longitude,
         config.model.basis,
@@ -43,7 +42,7 @@ def _nowcaster(config: Config, path: Path, with_graphs: bool) -> Nowcaster:
 def load_markov_chain(config: Config) -> Nowcaster | None:
     for path in (bundle_path(config), STARTER_PATH):
         try:
-            return _nowcaster(config, path, with_graphs=False)
+            return _nowcaster(config, load_bundle(path, with_graphs=False))
         except BundleError:
             continue
     return None
