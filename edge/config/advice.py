@@ -1,4 +1,4 @@
-"""msgspec's complaint about a table, in the words of someone who edits a TOML file."""
+"""The complaints of tomllib and msgspec, in the words of someone who edits a TOML file."""
 
 import difflib
 import re
@@ -18,6 +18,34 @@ _TYPE_WORDS = {
     "array": "a list",
     "object": "a table",
 }
+_LIMIT = re.compile(r"Expected `(?:int|float)` ([<>]=?) (\S+?)(?:\.0)?")
+_LIMIT_WORDS = {">=": "at least", "<=": "at most", ">": "more than", "<": "less than"}
+_LINE = re.compile(r"\(at line (\d+), column \d+\)$")
+_QUOTED = re.compile(r"""\"[^"]*"|'[^']*'""")
+# Patterns for a faulty line without its quoted text and its comment. The first that fits gives the advice.
+_SLIPS = (
+    (r"[\u2018\u2019\u201c-\u201e\u00ab\u00bb]", 'use straight quotes, as in "text"'),
+    (r"[\u00a0\u2010-\u2015\u2212]", "it has a special space or dash from a word processor: type it again"),
+    (r"^[^=\[\]{}]*$", "write a setting as key = value, and begin a comment with #"),
+    (r"(?i)^(lat|long)itude *=", "write decimal degrees, as in -8.415, with no letter or leading zero"),
+    (r"= *-?\d+[, ]\d[\d, ]*$", "write a number as in 1500 or 2.5, with no comma or space"),
+    (r"= *-?\d+(\.\d+)? *[A-Za-z%°]+$", "write the number without its unit"),
+    (r"(?i)= *(true|false|yes|no|on|off)$", "write true or false, in small letters"),
+    (r"= *$", "give it a value, or remove the line"),
+    (r'= *[^ "\[{]', 'put text between straight quotes, as in "text"'),
+)
+
+
+def explain_syntax(error: ValueError, text: str) -> str:
+    """It never quotes the line, because someone may have typed a password there."""
+    place = _LINE.search(str(error))
+    if place is None:
+        return str(error)
+    if str(error).startswith("Cannot "):  # declare twice, overwrite a value, and the like
+        return f"line {place[1]} repeats a key or a [table] from above: keep only one of the two"
+    line = _QUOTED.sub('""', text.split("\n")[int(place[1]) - 1][:500]).partition("#")[0].strip(" \t\r")
+    advice = next((words for pattern, words in _SLIPS if re.search(pattern, line)), None)
+    return f"{error}; {advice}" if advice else str(error)
 
 
 def explain_invalid(error: msgspec.ValidationError, tables: type) -> str:
@@ -36,7 +64,16 @@ def explain_invalid(error: msgspec.ValidationError, tables: type) -> str:
         keys = [field.encode_name for field in _fields(expected)]
         likely = difflib.get_close_matches(unknown[1].lower(), keys, n=1, cutoff=0.7)
         problem = f"unknown key `{unknown[1]}`"
+        homes = [
+            field.encode_name
+            for field in _fields(_types_at(tables, ""))
+            if any(key.encode_name == unknown[1] for key in _fields([field.type]))
+        ]
         advice = f"; did you mean `{likely[0]}`?" if likely else ""
+        if len(homes) == 1 and not likely:
+            advice = f"; move it under the heading [{homes[0]}]"
+    elif limit := _LIMIT.fullmatch(problem):
+        problem = f"expected {_LIMIT_WORDS[limit[1]]} {limit[2]}"
     elif wrong := _WRONG_TYPE.fullmatch(problem):
         wanted = [_TYPE_WORDS.get(name, name) for name in wrong[1].split(" | ") if name != "null"]
         problem = f"expected {' or '.join(wanted)}, but found {_TYPE_WORDS.get(wrong[2], f'a {wrong[2]}')}"

@@ -21,7 +21,8 @@ class Mqtt(Struct, frozen=True, forbid_unknown_fields=True):
     home_assistant: bool = False
 
     def __post_init__(self) -> None:
-        if "@" in self.host or "/" in self.host:  # not quoted, since it may hold a password
+        # It is not quoted, since it may hold a password. An IPv6 address has several colons.
+        if "@" in self.host or "/" in self.host or self.host.count(":") == 1:
             raise UserError("host is a name or an address alone: port, tls and username have their own keys")
         try:
             self.host.encode("idna")

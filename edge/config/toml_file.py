@@ -12,6 +12,8 @@ from edge.config.errors import ConfigError as ConfigError
 MAX_CONFIG_BYTES = 2**20
 # tomllib's time and memory grow with the square of the number of parts in a dotted key.
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+# Many countries write a thousand as 1.000, which TOML reads as one.
+_THOUSANDS = re.compile(r"^[^#\n]*?\b(\w++)(?<=_m|cd) *= *([1-9]\d?)\.(\d\d0)\b", re.MULTILINE)
 
 
 _Tables = TypeVar("_Tables")
@@ -43,7 +45,13 @@ def read_tables(path: Path, tables: type[_Tables]) -> _Tables:
 
 
 def _parse(path: Path, text: str) -> dict[str, object]:
+    for key, whole, rest in _THOUSANDS.findall(text):
+        if key != "elevation_m":
+            choices = f"{whole}{rest} or {float(f'{whole}.{rest}'):g}"
+            raise ConfigError(f"{path}: {key} = {whole}.{rest} can be read in two ways: write {choices}")
     try:
         return tomllib.loads(text)
     except ValueError as error:  # not only TOMLDecodeError: a number may have too many digits
-        raise ConfigError(f"{path}: {error}") from None
+        from edge.config.advice import explain_syntax
+
+        raise ConfigError(f"{path}: {explain_syntax(error, text)}") from None

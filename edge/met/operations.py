@@ -49,6 +49,10 @@ class OperationsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_field
     lvp_hold_min: Minutes = 10
 
     def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            # A limit in kilometres or miles would never be reached, so LVP would stay off in any fog.
+            if name.endswith("_m") and 0 < getattr(self, name) < 10:
+                raise UserError(f"{name} is in metres, so {getattr(self, name):g} is too small")
         for names in _DESCENDING:
             for higher, lower in pairwise(names):
                 if getattr(self, higher) < getattr(self, lower):

@@ -17,6 +17,8 @@ def check_port(port: str) -> None:
     """pyserial would ignore a login, and errors, which are published, would repeat it."""
     if re.search(r"://.*(@|[?&](pass|pwd))", port, re.IGNORECASE):
         raise DeviceError("a port's URL takes no login: write socket://HOST:PORT or rfc2217://HOST:PORT")
+    if re.fullmatch(r"[\w.-]+:\d+", port):
+        raise DeviceError(f"for a serial device server, write the port as socket://{port}")
 
 
 class SensorSettings(ProtocolSettings, frozen=True, kw_only=True):

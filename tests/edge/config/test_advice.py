@@ -25,6 +25,24 @@ SITE = '[site]\nid = "lest"\nlatitude = 42.9\nlongitude = -8.4\n'
         ("[[sensors]]", "unknown key `sensors`; did you mean `sensor`?"),
         ('[mqtt]\nport = "1883"', "expected a whole number, but found text in quotes - at `mqtt.port`"),
         ('[sensor]\nname = "a"', "with two brackets, as [[sensor]]"),
+        ("elevation_m = 370,5", "line 5, column 18); write a number as in 1500 or 2.5"),
+        ("elevation_m = 370 m", "without its unit"),
+        ("elevation_m = \u22123", "special space or dash"),
+        ("elevation_m = 37000", "expected at most 6000 - at `site.elevation_m`"),
+        ("name = Santiago  # it's ours", "put text between straight quotes"),
+        ("name = \u201cSantiago\u201d", "use straight quotes"),
+        ("name =\n", "give it a value"),
+        ("name: 'a=b'", "key = value"),
+        ("id = 'again'\n", "line 5 repeats a key or a [table]"),
+        ("[mqtt]\n[mqtt]\n", "line 6 repeats a key or a [table]"),
+        ("[[neighbour]]\nlatitude = 42.9 N", "decimal degrees"),
+        ("[mqtt]\ntls = True", "true or false, in small letters"),
+        ("[mqtt]\nelevation_m = 370", "move it under the heading [site]"),
+        ("[mqtt]\nhost = '127.0.0.1:1883'", "port, tls and username have their own keys"),
+        ("[[sensor]]\nname = 'a'\ndriver = 'fd12'\nport = '127.0.0.1:4001'", "as socket://127.0.0.1:4001"),
+        ("[operations]\nlvp_rvr_m = 1.000", "can be read in two ways: write 1000 or 1"),
+        ("[[runway]]\nlights = [{ setting_pct = 100, edge_cd = 10.000 }]", "write 10000 or 10"),
+        ("[operations]\nlvp_visibility_m = 0.8", "lvp_visibility_m is in metres"),
     ],
 )
 def test_a_mistake_comes_with_advice(tmp_path, text, advice):
@@ -32,6 +50,18 @@ def test_a_mistake_comes_with_advice(tmp_path, text, advice):
     with pytest.raises(ConfigError) as refusal:
         load_config(tmp_path / "site.toml")
     assert advice in str(refusal.value)
+
+
+def test_advice_does_not_repeat_a_password(tmp_path):
+    (tmp_path / "site.toml").write_text(f"{SITE}[mqtt]\npassword = swordfish\n")
+    with pytest.raises(ConfigError, match="line 6") as refusal:
+        load_config(tmp_path / "site.toml")
+    assert "swordfish" not in str(refusal.value)
+
+
+def test_a_comment_or_a_low_airfield_is_not_taken_for_thousands(tmp_path):
+    (tmp_path / "site.toml").write_text(f"{SITE}elevation_m = 3.500  # lvp_rvr_m = 1.000\n")
+    assert load_config(tmp_path / "site.toml").site.elevation_m == 3.5
 
 
 def test_config_defaults_to_this_folder_and_then_to_the_installed_file(tmp_path, monkeypatch):
