@@ -42,6 +42,17 @@ class Minute(Struct, frozen=True, omit_defaults=True):
     sensors: dict[str, str] = {}  # states by name
     problems: list[str] = []  # the parts that had one
     clock_trusted: bool = True
+    lowest: dict[str, float] = {}  # distances that were shown since the minute before, if under `values`
+
+
+class _Distances(Struct):
+    mor_1min_m: float | None = None
+    visibility_m: float | None = None
+    rvr_m: float | None = None
+    ceiling_m: float | None = None
+
+
+_decode_distances = msgspec.json.Decoder(_Distances).decode
 
 
 def summarise_minutes(messages: Iterable[Issued], from_s: int, until_s: int) -> Iterator[Minute]:
@@ -50,7 +61,12 @@ def summarise_minutes(messages: Iterable[Issued], from_s: int, until_s: int) -> 
     stream = iter(messages)
     message = next(stream, None)
     for time_s in range(from_s, until_s, 60):
+        lowest: dict[str, float] = {}
         while message and message.time_s <= time_s:
+            if message.topic == "observation" and message.time_s > time_s - 60:
+                for name, metres in msgspec.structs.asdict(_decode_distances(message.payload)).items():
+                    if metres is not None:
+                        lowest[name] = min(metres, lowest.get(name, metres))
             if message.topic.partition("/")[0] in ("status", "observation", "nowcast", "alert", "health"):
                 latest[message.topic] = message
             message = next(stream, None)
@@ -62,10 +78,12 @@ def summarise_minutes(messages: Iterable[Issued], from_s: int, until_s: int) -> 
                 if datetime.fromisoformat(payload["expires"]).timestamp() > time_s
             }
             if "status" in current:
-                yield _minute(time_s, current, latest["status"].clock_trusted)
+                yield _minute(time_s, current, latest["status"].clock_trusted, lowest)
 
 
-def _minute(time_s: int, payloads: dict[str, dict[str, Any]], clock_trusted: bool) -> Minute:
+def _minute(
+    time_s: int, payloads: dict[str, dict[str, Any]], clock_trusted: bool, lowest: dict[str, float]
+) -> Minute:
     observation, health = payloads.get("observation", {}), payloads.get("health", {})
     alerts = {topic[6:]: payload for topic, payload in payloads.items() if topic.startswith("alert/")}
     forecasts: dict[str, dict[int, float]] = {}
@@ -88,4 +106,5 @@ def _minute(time_s: int, payloads: dict[str, dict[str, Any]], clock_trusted: boo
         {sensor["name"]: sensor["state"] for sensor in health.get("sensors", ())},
         list(health.get("problems", ())),
         clock_trusted,
+        {name: metres for name, metres in lowest.items() if metres != observation.get(name)},
     )

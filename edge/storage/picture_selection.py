@@ -46,9 +46,13 @@ class PictureSelection:
         return []
 
     def follow(self, time_s: float, alert: AlertPayload) -> list[Shot]:
-        if alert.level in ("none", "unknown"):
+        """An alert that has become unknown has not ended, and the camera may then be the only witness."""
+        if (alert.last_known_level or alert.level) in ("none", "unknown"):
             return []
         self._raised_s = time_s
+        return self.release()
+
+    def release(self) -> list[Shot]:
         held = list(self._held)
         self._held.clear()
         return held

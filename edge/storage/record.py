@@ -7,7 +7,7 @@ import base64
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -26,6 +26,7 @@ DAY_PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 MONTH_PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9].*jsonl.gz"
 
 _LOOK_BACK_S = 2 * 3600  # longer than any payload stays valid
+_LAST_WILL = b'{"state":"offline"}'  # the broker sends it for a box that has died
 _TAIL_BYTES = 4096
 _MOST_ACKNOWLEDGEMENT_BYTES = 10**6  # in a month
 _PICTURE_NAME = re.compile(r"(\d\d)(\d\d)(\d\d)([Zu])_(.+)\.jpg")
@@ -67,6 +68,13 @@ class Record:
         last = next((found[-1] for hour_s in reversed(hours_s) if (found := self._hour(hour_s))), None)
         return (first.time_s, last.time_s) if first and last else None
 
+    def last_heard_s(self, since_s: float) -> float:
+        """The end of the run that was under way at this time. A clock may once have been far ahead."""
+        hours_s = self.hours_s(since_s)
+        last_s = next((hour_s for hour_s, then_s in pairwise(hours_s) if then_s - hour_s > 3600), None)
+        ends_s = hours_s[-1:] if last_s is None else [last_s]
+        return max([since_s, *(issued.time_s for hour_s in ends_s for issued in self._hour(hour_s))])
+
     def payloads_at(self, time_s: float, with_pictures: bool = True) -> dict[str, bytes]:
         """The JSON that the broker held for each topic. As there, some of it may have expired."""
         latest = {issued.topic: issued for issued in self.messages(time_s - _LOOK_BACK_S, time_s + 1e-6)}
@@ -79,6 +87,10 @@ class Record:
                     continue
                 fields["jpeg"] = base64.b64encode(path.read_bytes()).decode()
             payloads[topic] = msgspec.json.encode(fields)
+        if status := latest.get("status"):
+            since = self.changes(status.time_s, time_s)
+            if any((change.kind, change.state) == ("service", "interrupted") for change in since):
+                payloads["status"] = _LAST_WILL
         return payloads
 
     def messages(self, from_s: float, until_s: float, topic: str | None = None) -> Iterator[Issued]:

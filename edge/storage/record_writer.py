@@ -1,6 +1,7 @@
 """Writes the record. The core's thread only hands things over; encoding and writing happen in `flush`."""
 
 import errno
+import math
 import os
 import shutil
 from collections import defaultdict, deque
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 
 from edge.config.tables import Storage
 from edge.core.changes import Change
-from edge.core.payloads import AlertPayload, Message, Picture
+from edge.core.payloads import AlertPayload, Message, Observation, Picture
 from edge.files import write_state_file
 from edge.storage.copies import keep_copy
 from edge.storage.gzip_log import append_member, pack_lines, read_lines
@@ -26,6 +27,8 @@ from edge.storage.picture_selection import PictureSelection, Shot
 from edge.storage.record import DAY_PATTERN, MONTH_PATTERN, Record, decode_changes, decode_messages
 
 _OBSERVATION_EVERY_S = 5  # of a faster sensor's observations, the last in each such period is kept
+_NOTABLE_RATIO = 1.1  # and so is each one in which a distance has crossed a step of this size
+_NOTABLE_UNDER_M = 5000
 _MOST_UNPACKED = 120  # batches, while the disk hangs
 _MOST_WAITING_BYTES = 5 * 10**6  # over a day of messages, while the disk fails
 _MOST_WAITING_CHANGES = 10_000
@@ -45,6 +48,10 @@ class _ClockSet(NamedTuple):
     trusted: bool
 
 
+class _Stop(NamedTuple):
+    clock_trusted: bool
+
+
 class _Job(NamedTuple):
     run: Callable[[], object]
     size_bytes: int = 0  # zero for what is written even on a disk that is nearly full
@@ -59,9 +66,11 @@ class RecordWriter:
         self._directory = directory
         self._storage = storage
         self._messages: dict[tuple[str, float], Message] = {}
+        self._weather: tuple[object, ...] = ()
         self._changes: list[Change] = []
-        self._incoming: deque[_Batch | _ClockSet | _Job] = deque(maxlen=_MOST_WAITING_CHANGES)
+        self._incoming: deque[_Batch | _ClockSet | _Stop | _Job] = deque(maxlen=_MOST_WAITING_CHANGES)
         self._jobs: deque[_Job] = deque(maxlen=2 * _MOST_WAITING_CHANGES)
+        self._refused: list[_Job] = []  # by one file, on a disk that otherwise works
         self._pictures = PictureSelection(view_count)
         self._hour_s = self._tidied_hour_s = -1
         self._day_bytes: dict[Path, int] = {}
@@ -69,14 +78,17 @@ class RecordWriter:
     def inherit(self, stopped: "RecordWriter") -> None:
         if self._directory == stopped._directory:
             self._jobs, self._pictures = stopped._jobs.copy(), stopped._pictures
-            self.untrusted_offsets = stopped.untrusted_offsets
+            self._refused, self.untrusted_offsets = stopped._refused, stopped.untrusted_offsets
 
     def add_message(self, message: Message) -> None:
         time = message.payload.time
         assert time
-        period_s = _OBSERVATION_EVERY_S if message.topic == "observation" else 1
+        period_s = 1
+        if isinstance(message.payload, Observation):
+            before, self._weather = self._weather, _coarse_weather(message.payload)
+            period_s = _OBSERVATION_EVERY_S if self._weather == before else 1
         # A period ends with its whole second, so that what was current on the minute is always kept.
-        self._messages[message.topic, -time.timestamp() // period_s] = message
+        self._messages[message.topic, -time.timestamp() // period_s * period_s] = message
 
     def add_change(self, change: Change) -> None:
         self._changes.append(change)
@@ -84,6 +96,11 @@ class RecordWriter:
     def add_copy(self, content: bytes, suffix: str) -> None:
         most_bytes = self._storage.record_mb * 10**6 // 10
         self._incoming.append(_Job(partial(keep_copy, self._directory, content, suffix, most_bytes)))
+
+    def keep_held_pictures(self) -> None:
+        """Before a stop, since an alert may rise soon after the next start."""
+        self.hand_over()
+        self._incoming.append(_Stop(self.clock_trusted))
 
     def clock_set(self, step_s: float, trusted: bool) -> None:
         self.hand_over()
@@ -107,22 +124,46 @@ class RecordWriter:
             elif isinstance(item, _ClockSet):
                 self._pictures.shift(item.step_s)
                 jobs = [_Job(partial(self._correct_times, item))]
+            elif isinstance(item, _Stop):
+                jobs = self._picture_jobs(self._pictures.release(), item.clock_trusted)
             else:
                 jobs = [item]
             room_bytes = 0 if disk_is_low else _MOST_WAITING_BYTES - sum(job.size_bytes for job in self._jobs)
             self._jobs += [job for job in jobs if job.size_bytes <= max(room_bytes, 0)]
+        failure = self._run_jobs()
+        if self._hour_s != self._tidied_hour_s:
+            self._drop_oldest()
+            self._summarise()
+            self._tidied_hour_s = self._hour_s
+        if failure:
+            raise failure
+
+    def _run_jobs(self) -> OSError | None:
+        """If the whole disk fails, all waits in its order. One bad file holds up only its own lines."""
+        self._jobs.extendleft(reversed(self._refused))
+        self._refused, failure, room_bytes = [], None, _MOST_WAITING_BYTES
         while self._jobs:
             job = self._jobs.popleft()
             try:
                 job.run()
             except OSError as error:
-                if error.errno != errno.ENAMETOOLONG:  # that would never mend, and would hold up the rest
+                if error.errno in (errno.ENOSPC, errno.EDQUOT) or not (failure or self._disk_works()):
                     self._jobs.appendleft(job)
-                raise
-        if self._hour_s != self._tidied_hour_s:
-            self._drop_oldest()
-            self._summarise()
-            self._tidied_hour_s = self._hour_s
+                    raise
+                failure = OSError(error.errno, error.strerror, error.filename)  # without its frames
+                if job.size_bytes <= room_bytes and error.errno != errno.ENAMETOOLONG:  # that never mends
+                    room_bytes -= job.size_bytes
+                    self._refused.append(job)
+        del self._refused[_MOST_WAITING_CHANGES:]
+        return failure
+
+    def _disk_works(self) -> bool:
+        try:
+            write_state_file(probe := self.reader.directory / "probe", b"\n")
+            probe.unlink()
+        except OSError:
+            return False
+        return True
 
     def _batch_jobs(self, batch: _Batch) -> Iterator[_Job]:
         lines, shots = [], []
@@ -137,20 +178,25 @@ class RecordWriter:
             lines.append(
                 Issued(time_s, topic, msgspec.Raw(msgspec.json.encode(payload)), batch.clock_trusted)
             )
-        yield from self._change_jobs(batch.changes, batch.clock_trusted)
+        yield from self._change_jobs(batch.changes)
         yield from self._message_jobs(lines, batch.clock_trusted)
+        yield from self._picture_jobs(shots, batch.clock_trusted)
+
+    def _picture_jobs(self, shots: list[Shot], trusted: bool) -> Iterator[_Job]:
         for shot in shots:
-            path = self.reader.picture_path(shot.time_s, shot.direction, batch.clock_trusted)
+            path = self.reader.picture_path(shot.time_s, shot.direction, trusted)
             yield _Job(partial(write_state_file, path, shot.jpeg), len(shot.jpeg))
 
-    def _change_jobs(self, changes: list[Change], trusted: bool) -> Iterator[_Job]:
-        for path, group in groupby(changes, lambda c: self.reader.changes_path(c.time.timestamp(), trusted)):
+    def _change_jobs(self, changes: list[Change]) -> Iterator[_Job]:
+        for path, group in groupby(
+            changes, lambda c: self.reader.changes_path(c.time.timestamp(), c.clock_trusted)
+        ):
             kept = list(group)
             with suppress(OSError):
                 if path.stat().st_size > _MOST_MONTH_BYTES:
                     kept = [change for change in kept if change.kind not in ("sensor", "problem")]
             if kept:
-                yield _Job(partial(self._append, path, pack_lines(kept), trusted))
+                yield _Job(partial(self._append, path, pack_lines(kept), kept[0].clock_trusted))
 
     def _message_jobs(self, lines: list[Issued], trusted: bool) -> Iterator[_Job]:
         by_hour: defaultdict[int, list[Issued]] = defaultdict(list)
@@ -187,7 +233,7 @@ class RecordWriter:
                     replace(change, time=change.time + step, clock_trusted=clock.trusted)
                     for change in read_lines(path, decode_changes, offset)
                 ]
-                additions += self._change_jobs(changes, clock.trusted)
+                additions += self._change_jobs(changes)
             else:
                 additions += self._corrected_messages(list(read_lines(path, decode_messages, offset)), clock)
         self.untrusted_offsets = {}
@@ -233,6 +279,14 @@ class RecordWriter:
         for path in files:
             if path.name[:7] not in kept:
                 path.unlink()
+
+
+def _coarse_weather(now: Observation) -> tuple[object, ...]:
+    steps = [
+        metres and math.log(min(max(metres, 1), _NOTABLE_UNDER_M), _NOTABLE_RATIO) // 1
+        for metres in (now.mor_1min_m, now.rvr_m, now.ceiling_m)
+    ]
+    return *steps, now.aviation.lvp, now.aviation.category, bool(now.doubted)
 
 
 def _size_bytes(directory: Path) -> int:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -136,6 +137,7 @@ class StorageWriter:
         self._history.add(correction, self._untrusted_state())
 
     def stop(self) -> None:
+        self.record.keep_held_pictures()
         self._stopping = True
         self._work.set()
         self.thread.join(10)
@@ -163,6 +165,7 @@ class StorageWriter:
             self.record.flush(low)
         except OSError as error:
             problem = f"cannot write the record in {self.directory}: {error.strerror}"
+            problem += f" ({Path(error.filename).name})" if error.filename else ""
         if not whole:
             return
         try:

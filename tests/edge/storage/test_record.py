@@ -13,7 +13,7 @@ from edge.storage.copies import BUNDLE, copy_path, identity, keep_copy
 from edge.storage.gzip_log import append_member, pack_lines, read_members
 from edge.storage.record_writer import RecordWriter
 from tests.support.bench import MIDNIGHT_S
-from tests.support.box import write_site
+from tests.support.box import fd12, write_site
 from tests.support.records import RecordingBench
 
 EVER = -math.inf, math.inf
@@ -144,3 +144,74 @@ def test_copies_are_private_and_bounded(tmp_path):
     path = copy_path(tmp_path, identity(contents[-1]), BUNDLE)
     assert (path.read_bytes(), len(list(path.parent.iterdir()))) == (contents[-1], 2)
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+def test_a_short_drop_of_a_fast_sensor_is_kept_and_steady_weather_is_thinned(tmp_path):
+    bench = RecordingBench(write_site(tmp_path))
+    for second in range(1, 181):
+        bench.wait(1)
+        bench.send(fd12(120 if second in (91, 92) else 200))
+    bench.wait(1)
+    bench.flush()
+    shown = [json.loads(bench.record.payloads_at(MIDNIGHT_S + s)["observation"]) for s in range(90, 95)]
+    assert [observation["mor_1min_m"] for observation in shown] == [200, 120, 120, 200, 200]
+    assert len(list(bench.record.messages(*EVER, "observation"))) < 50
+    lowest_m = {m.time_s - MIDNIGHT_S: m.lowest.get("mor_1min_m") for m in bench.record.minutes(*EVER)}
+    assert lowest_m == {0: None, 60: None, 120: 120, 180: None}
+
+
+def show_picture(bench):
+    stamp = {"time": bench.time(), "expires": bench.time(), "simulated": False}
+    bench.writer.add_message(Message("picture/N", Picture(direction="N", jpeg=b"jpeg", **stamp)))
+
+
+def test_pictures_go_on_when_the_sensor_dies_in_fog(tmp_path):
+    bench = RecordingBench(write_site(tmp_path))
+    bench.hold(150, 5, every_s=60)
+    for _ in range(12):
+        show_picture(bench)
+        bench.wait(300)
+    bench.flush()
+    assert bench.last("alert")["level"] == "unknown"
+    assert len(bench.record.pictures(*EVER)) == 12
+
+
+def test_the_pictures_that_wait_for_an_alert_are_written_at_a_stop(tmp_path):
+    bench = RecordingBench(write_site(tmp_path))
+    for _ in range(4):
+        show_picture(bench)
+        bench.hold(20_000, 5, every_s=60)
+    assert len(bench.record.pictures(*EVER)) == 1
+    bench.writer.keep_held_pictures()
+    bench.flush()
+    assert len(bench.record.pictures(*EVER)) == 4
+
+
+def test_one_bad_file_holds_up_nothing_else(tmp_path):
+    writer = RecordWriter(tmp_path, Storage())
+    (bad := writer.reader.messages_path(MIDNIGHT_S, True)).mkdir(parents=True)
+    for second in (0, 60, 3600):
+        with pytest.raises(OSError, match="directory"):
+            say(writer, MIDNIGHT_S + second, str(second))
+    assert [change.state for change in writer.reader.changes(*EVER)] == ["0", "60", "3600"]
+    assert writer.reader.messages_path(MIDNIGHT_S + 3600, True).exists()
+    bad.rmdir()
+    writer.flush()
+    assert [issued.fields()["name"] for issued in writer.reader.messages(*EVER)] == ["0", "60", "3600"]
+
+
+def test_after_a_kill_the_past_shows_the_last_will(tmp_path):
+    bench = RecordingBench(write_site(tmp_path))
+    bench.hold(20_000, 3)
+    bench.flush()
+    bench.changes.resume(MIDNIGHT_S + 9000, 0)
+    bench.flush()
+    states = [status_at(bench.writer, MIDNIGHT_S + second)["state"] for second in (170, 190)]
+    assert states == ["online", "offline"]
+
+
+def test_a_run_ends_where_its_messages_end_though_the_clock_was_once_ahead(tmp_path):
+    writer = RecordWriter(tmp_path, Storage())
+    for second in (10**8, 0, 3000, 6000):
+        say(writer, MIDNIGHT_S + second, "box")
+    assert writer.reader.last_heard_s(MIDNIGHT_S) == MIDNIGHT_S + 6000
