@@ -2,20 +2,20 @@
 
 from edge.config.tables import Config
 
+Parts = dict[str, str | None]  # each in words, with the part that it belongs to
 
-def removed(old: Config, new: Config) -> str | None:
+
+def removed(before: Parts, after: Parts) -> str | None:
     """One line for the log and for `health`, or None if nothing has gone."""
-    before, after = _parts(old), _parts(new)
     gone = [
         part
         for part, whole in before.items()
         if part not in after and (whole is None or whole in after)  # what went with its whole is not listed
     ]
-    return f"the reload removed {', '.join(gone)}" if gone else None
+    return f"it no longer has {', '.join(gone)}" if gone else None
 
 
-def _parts(config: Config) -> dict[str, str | None]:
-    """Each part in words, with the part that it belongs to."""
+def configured_parts(config: Config) -> Parts:
     named = [
         *(f"the sensor {sensor.name}" for sensor in config.sensor),
         *(f"the feed {feed.name}" for feed in config.feed),
@@ -28,7 +28,7 @@ def _parts(config: Config) -> dict[str, str | None]:
     named += [f"the settings of [{name}]" for name in tables if getattr(config, name) != getattr(usual, name)]
     if any(not isinstance(value, dict) for value in config.alert.values()):
         named.append("the settings of [alert]")
-    parts: dict[str, str | None] = dict.fromkeys(named)
+    parts: Parts = dict.fromkeys(named)
     for name in config.alert.keys() & config.alerts.keys():
         parts[f"the settings of [alert.{name}]"] = f"the alert {name}"
     for runway in config.runway:

@@ -14,7 +14,7 @@ import msgspec
 from edge import system
 from edge.clock import Clock, epoch_s, utc
 from edge.config.loading import load_config
-from edge.config.removals import removed
+from edge.config.removals import Parts, configured_parts, removed
 from edge.config.tables import Config, ConfigError
 from edge.core import inputs
 from edge.core.core import Core, Output
@@ -34,6 +34,7 @@ _LONGEST_WAIT_S = 5
 _PUBLISHER_HUNG_S = 60
 _MOST_MISSED = 10_000  # changes that are delivered late after a start
 _SAVE_SKILL_EVERY_S = 3600
+_PARTS_STATE = "configured_parts"
 
 log = logging.getLogger("fogwatch")
 
@@ -79,6 +80,7 @@ class Daemon:
         self._config_text = config_path.read_bytes()
         if not config.source_names and not (config.camera and config.camera.can_sweep):
             raise ConfigError(f"{config_path}: there is nothing to watch; add a [[sensor]]")
+        self._parts = configured_parts(config)
         self._clock = clock
         self._inbox = inbox
         self._steps = system.StepDetector()
@@ -109,10 +111,10 @@ class Daemon:
                 self._publisher.send_change(change)
         if predecessor:
             self._changes.number = predecessor._changes.number
-            if removals := removed(predecessor._config, self._config):
-                self.input_threads.report("configuration", f"{removals}; if you meant it, reload once more")
         else:
             self._changes.resume(now_s, self._publisher.delivered_change)
+        if removals := removed(predecessor._parts if predecessor else _stored_parts(state), self._parts):
+            self.input_threads.report("configuration", f"{removals}; if you meant it, reload once more")
         self._note_start(started, predecessor)
         self._core = Core(self._config, started, self._clock)
         self._deliver(self._core.announce())
@@ -240,7 +242,8 @@ class Daemon:
             kinds.clear()
 
     def _state(self, with_skill: bool) -> dict[str, bytes]:
-        return self._core.state(with_skill) | self._publisher.state()
+        state = self._core.state(with_skill) | self._publisher.state()
+        return state | {_PARTS_STATE: msgspec.json.encode(self._parts)} if with_skill else state
 
     def _follow_step(self, step_s: float, taken: Item | None) -> None:
         """What is in the queue may bear the time from either side of the step, so it is stamped anew."""
@@ -261,6 +264,13 @@ class Daemon:
             raise OSError("a thread of the service has died; exiting, to be started afresh")
         if time.monotonic() - self._publisher.heartbeat_s < _PUBLISHER_HUNG_S:
             system.notify("WATCHDOG=1")
+
+
+def _stored_parts(state: dict[str, bytes]) -> Parts:
+    try:
+        return msgspec.json.decode(state.get(_PARTS_STATE, b"{}"), type=Parts)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return {}
 
 
 def _main_sensors(config: Config) -> set[str]:

@@ -1,7 +1,7 @@
 import pytest
 
 from edge.config.loading import load_config
-from edge.config.removals import removed
+from edge.config.removals import configured_parts, removed
 from edge.config.tables import ConfigError
 from tests.support.box import write_site
 
@@ -82,8 +82,9 @@ def test_a_file_that_is_cut_at_any_table_says_what_has_gone(tmp_path):
         "the lights of runway 17 at 100 %": LIGHTS,
     }
     texts = list(tables.values())
-    cuts = [load_config(write_site(tmp_path, more="".join(texts[:n]))) for n in range(len(texts) + 1)]
+    configs = [load_config(write_site(tmp_path, more="".join(texts[:n]))) for n in range(len(texts) + 1)]
+    cuts = [configured_parts(config) for config in configs]
     for shorter, longer, part in zip(cuts, cuts[1:], tables, strict=False):
-        assert removed(longer, shorter) == f"the reload removed {part}"
+        assert removed(longer, shorter) == f"it no longer has {part}"
         assert removed(shorter, longer) is None
-    assert removed(cuts[-1], cuts[-3]) == "the reload removed runway 17"
+    assert removed(cuts[-1], cuts[-3]) == "it no longer has runway 17"

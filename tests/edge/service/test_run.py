@@ -132,3 +132,18 @@ def test_a_folder_of_frames_is_swept(tmp_path, broker, tower):
             libraries = maps.read()
     assert "onnxruntime" in libraries
     assert not [name for name in ("cv2", "sklearn", "pandas", "scipy") if f"/{name}/" in libraries]
+
+
+def test_a_sensor_that_has_gone_from_the_file_is_named_after_a_restart(tmp_path, broker, tower):
+    more, sensors = f"[mqtt]\nport = {broker.port}", [("visibility", "fd12"), ("cloud", "cl31")]
+    with Box(write_site(tmp_path, sensors, more)) as box:
+        assert "configuration" not in tower.wait_for("health")["problems"]
+        assert box.stop() == 0
+    with Box(write_site(tmp_path, sensors[:1], more)) as box:
+        health = tower.wait_for("health", lambda health: "configuration" in health["problems"])
+        assert "it no longer has the sensor cloud" in health["problems"]["configuration"]
+        box.process.send_signal(signal.SIGHUP)
+        tower.wait_for(
+            "health",
+            lambda later: later["time"] > health["time"] and "configuration" not in later["problems"],
+        )
