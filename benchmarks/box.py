@@ -3,6 +3,7 @@
 It has three sensors, a runway, two alerts, the record, four neighbours and a TAF.
 """
 
+import compileall
 import itertools
 import math
 import os
@@ -204,6 +205,8 @@ def percentile_99(values: list[float]) -> float:
 
 
 def measure() -> Iterator[Result]:
+    for package in ("edge", "camera", "firmware_io"):  # as an installation does, and the libraries have
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         box, relay = Contender(stack, directory / "box"), Contender(stack, directory / "relay")

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 _TIME_ERROR = 5
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from malloc.h
 _STEADY_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 _C_LIBRARY = ctypes.CDLL(None)
 STEP_S = 2.0  # NTP slews anything much smaller
@@ -22,8 +23,15 @@ def clock_synchronised() -> bool:
     return _C_LIBRARY.adjtimex(read_only_query) not in (-1, _TIME_ERROR)
 
 
+def use_one_heap() -> None:
+    """Call it before any thread starts. glibc would give each thread a heap that keeps its largest size."""
+    if hasattr(_C_LIBRARY, "mallopt"):
+        _C_LIBRARY.mallopt(_M_ARENA_MAX, 1)
+        _C_LIBRARY.mallopt(_M_MMAP_THRESHOLD, 128 << 10)  # once it is set, it no longer rises by itself
+
+
 def release_free_memory() -> None:
-    """glibc keeps freed pages in the middle of its heaps, such as an old model's, until it is asked."""
+    """glibc keeps freed pages in the middle of its heap, such as an old model's, until it is asked."""
     if hasattr(_C_LIBRARY, "malloc_trim"):
         _C_LIBRARY.malloc_trim(0)
 

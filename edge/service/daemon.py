@@ -41,6 +41,7 @@ log = logging.getLogger("fogwatch")
 
 def serve(config_path: Path, clock: Clock) -> None:
     """Run until SIGTERM or SIGINT. SIGHUP changes to the configuration as it then is, if that is valid."""
+    system.use_one_heap()
     inbox: queue.SimpleQueue[Item] = queue.SimpleQueue()  # its put is safe in a signal handler
     requests: dict[int, Request] = {signal.SIGTERM: "stop", signal.SIGINT: "stop", signal.SIGHUP: "reload"}
     for number in requests:
