@@ -16,7 +16,7 @@ from benchmarks.splits import SPLITS, before, load
 from edge.met import sun
 from edge.nowcast.bundle import STARTER_PATH, Bundle, load_bundle
 from edge.nowcast.features import catalogue
-from edge.nowcast.features.resolution import SERIES, ObservationResolution, present
+from edge.nowcast.features.resolution import SERIES, ObservationResolution, series_table
 from edge.nowcast.history import History
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
@@ -52,7 +52,7 @@ def minute_rows(site: SiteHistory, count: int) -> History:
 
 def with_pandas(history: History, site: SiteHistory, models: Sequence[Model]) -> None:
     """Only the last row's features are computed, each by a pandas look-up or reduction."""
-    series = present(history, np.arange(len(history)), ObservationResolution())[:-1]
+    series = series_table(history, np.arange(len(history)), ObservationResolution())[:-1]
     frame = pd.DataFrame(series, pd.to_datetime(history.time_s, unit="s"), list(SERIES))
 
     def ago(lags_min: Sequence[int]) -> pd.DataFrame:

@@ -26,7 +26,7 @@ from edge.nowcast.scores import Contingency, Flags, Tally, brier_score, skill_sc
 from exporter.archives.model_inputs import read_inputs
 from exporter.archives.reading import read_archives
 from exporter.dataset.cases import SiteHistory, subject_metres
-from exporter.training.trainer import Recipe, train_site
+from exporter.training.trainer import TrainingOptions, train_site
 
 _STATIONS = ("KSEA", "KPAE", "KBFI", "KBLI", "KCLM")
 _HOUR_S = 3600
@@ -120,7 +120,7 @@ def trained(site: SiteHistory, study: Study, path: Path | None) -> Bundle:
         return load_bundle(path)
     past = site.history.between(None, study.split_s)
     start = time.process_time()
-    bundle = train_site(replace(site, history=past), Recipe(events=study.events)).bundle()
+    bundle = train_site(replace(site, history=past), TrainingOptions(events=study.events)).bundle()
     print(f"{site.name}: trained in {time.process_time() - start:.0f} s of CPU time")
     if path:
         path.write_bytes(bundle.content)

@@ -14,7 +14,7 @@ from edge.met.visibility import ThresholdModel
 from edge.nowcast.bundle import Bundle
 from edge.nowcast.features.catalogue import feature_columns
 from edge.nowcast.features.computation import compute_features
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.forecasts import Basis, Forecast, Nowcast, VisibilityRange
 from edge.nowcast.history import History, Times
 from edge.nowcast.inputs import ModelInputs
@@ -62,12 +62,12 @@ class Nowcaster:
         self._resolution = msgspec.structs.replace(manifest.resolution, basis=self.basis)
         self._targets = list(zip(*product(self.events, self.leads_min), strict=True))  # events, and leads
 
-    def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Singles:
+    def features(self, inputs: ModelInputs, rows: NDArray[np.intp], clock_trusted: bool = True) -> Floats32:
         """[row, feature] in the order of `catalogue.FEATURES`."""
         inputs = inputs.only(self.input_groups).with_neighbours(self.neighbours)
         return compute_features(inputs, rows, self._resolution, *self._position, clock_trusted, self._count)
 
-    def predict_features(self, time_s: Times, features: Singles) -> Predictions:
+    def predict_features(self, time_s: Times, features: Floats32) -> Predictions:
         """A forecast depends only on its row of features, which may be altered to see what matters."""
         return self._forecaster(time_s, features, self.bundle.scorer)
 

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from edge.errors import UserError
-from edge.nowcast.events import DEFAULT_LEADS_MIN, parse_event
+from edge.nowcast.events import DEFAULT_LEADS_MIN, Event, event_parts
 from edge.nowcast.fog_events import find_fog_events, longest_gap_s
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.model.thresholds import STANDARD_THRESHOLDS, Thresholds
-from exporter.dataset.cases import SiteHistory, build_cases
-from exporter.dataset.fog_events import event_metres
+from exporter.dataset.cases import SiteHistory, build_cases, subject_metres
 from exporter.dataset.resolution import FINEST_CADENCE_MIN, describe, on_one_basis
 
 HOUR_S = 3600
@@ -23,21 +22,34 @@ def _lacks_rows(history: History, basis: str) -> bool:
     return bool((np.isnan(history.column(basis)) & np.isfinite(either_m)).any())
 
 
+def parse_fog_event(name: str) -> Event:
+    """The report's analyses are about fog, so the event is one limit on visibility or RVR."""
+    event, *others = event_parts(name)
+    if others or event.subject == "ceiling":
+        raise UserError(
+            "give one limit on visibility or RVR, like vis_lt_1000: the report's section on operating minima "
+            "always includes the ceiling"
+        )
+    return event
+
+
 class ClimateRecord:
     def __init__(self, history: History, event: str, position: tuple[float, float] | None) -> None:
-        self.event = parse_event(event)
+        self.event = parse_fog_event(event)
         self.position = position
         self.resolution = describe(history)
         if self.event.subject == "rvr" and np.isnan(history.column("rvr_m")).all():
             raise UserError("the archive has no RVR: give an event on visibility, like vis_lt_1000")
         basis = self.resolution.basis
+        if basis == "rvr_m" and self.event.subject == "vis":
+            raise UserError("the archive has RVR and little or no visibility: give an event like rvr_lt_550")
         if position:
             history = on_one_basis(history, basis, *position)
         elif {"mor_m", "visibility_m"} <= history.columns.keys() and _lacks_rows(history, basis):
             raise UserError(
                 "joining MOR with reported visibility needs the sun: give --latitude and --longitude"
             )
-        metres = event_metres(history, self.event, basis)
+        metres = subject_metres(history, basis)[self.event.subject]
         known = np.isfinite(metres) & np.isfinite(history.column(basis))
         observed_s, metres = history.time_s[known], metres[known]
         if len(np.unique(observed_s // (60 * FINEST_CADENCE_MIN))) < 2:

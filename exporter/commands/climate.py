@@ -37,12 +37,11 @@ def climate(
     site is not known, the report leaves out sunrise, sunset and radiation fog.
     """
     from edge.files import atomic_output
-    from edge.nowcast.events import parse_event
-    from exporter.climate.record import ClimateRecord
+    from exporter.climate.record import ClimateRecord, parse_fog_event
     from exporter.climate.report import Climate
     from exporter.evaluation.hindcast_table import rows_between
 
-    parse_event(event)  # refuse before the slow work
+    parse_fog_event(event)  # refuse before the slow work
     with atomic_output(out, archive_paths()) as draft:
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))

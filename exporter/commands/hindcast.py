@@ -9,7 +9,14 @@ import click
 
 from edge.command_line import UTC_TIME
 from edge.errors import UserError
-from exporter.commands.options import archive_arguments, archive_paths, input_options, position_options
+from exporter.commands.options import (
+    archive_arguments,
+    archive_paths,
+    config_option,
+    input_options,
+    learning_option,
+    position_options,
+)
 
 if TYPE_CHECKING:
     from edge.nowcast.history import History
@@ -22,12 +29,7 @@ if TYPE_CHECKING:
 @archive_arguments
 @input_options
 @position_options
-@click.option(
-    "--config",
-    "config_path",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The box's site.toml. It gives the position, the runway lights and the events of its alerts.",
-)
+@config_option("It gives the position, the runway lights and the events of its alerts.")
 @click.option("--event", "events", metavar="NAME", multiple=True, help="Write only this event. Repeatable.")
 @click.option(
     "--lead",
@@ -39,11 +41,7 @@ if TYPE_CHECKING:
 )
 @click.option("--from", "from_s", type=UTC_TIME, help="The first issue time. Earlier rows serve as history.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
-@click.option(
-    "--learning/--no-learning",
-    default=None,
-    help="Whether to correct the forecasts by past outcomes, as the box does. On by default.",
-)
+@learning_option
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The CSV file to write.")
 def hindcast(
     bundle_name: str,
@@ -75,7 +73,7 @@ def hindcast(
     if absent := set(leads_min) - set(bundle.manifest.leads_min):
         offered = ", ".join(map(str, bundle.manifest.leads_min))
         raise UserError(f"the model has no lead of {min(absent)} min: choose from {offered}")
-    protected = (hindcasts.bundle_path(bundle_name), *archive_paths(), *filter(None, [config_path]))
+    protected = (hindcasts.bundle_path(bundle_name), *archive_paths())
     with atomic_output(out, protected) as draft:
         archive = load_archive()
         history = archive.history

@@ -126,7 +126,20 @@ def archive_paths() -> tuple[Path, ...]:
     """The running command's ARCHIVE... and other input files, for `atomic_output` to protect."""
     given = click.get_current_context().params
     inputs = (path for _, name, _ in _INPUT_OPTIONS for path in given.get(name, ()))
-    return (*given["archives"], *filter(None, [given["columns"]]), *inputs)
+    return (*given["archives"], *filter(None, map(given.get, ("columns", "config_path"))), *inputs)
+
+
+def config_option(purpose: str) -> Callable[[Command], Command]:
+    """Add --config, with a sentence on what the command takes from it."""
+    existing = click.Path(exists=True, dir_okay=False, path_type=Path)
+    return click.option("--config", "config_path", type=existing, help=f"The box's site.toml. {purpose}")
+
+
+learning_option = click.option(
+    "--learning/--no-learning",
+    default=None,
+    help="Whether to correct the forecasts by past outcomes, as the box does. It is on by default.",
+)
 
 
 def position_options(command: Command) -> Command:

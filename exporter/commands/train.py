@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.command_line import UTC_TIME
-from exporter.commands.options import archive_arguments, archive_paths, input_options, position_options
+from exporter.commands.options import (
+    archive_arguments,
+    archive_paths,
+    config_option,
+    input_options,
+    position_options,
+)
 
 if TYPE_CHECKING:
     from edge.nowcast.forecasts import Basis
@@ -20,12 +26,7 @@ if TYPE_CHECKING:
 @archive_arguments
 @position_options
 @input_options
-@click.option(
-    "--config",
-    "config_path",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The box's site.toml. It gives the position, and adds the events and leads of its alerts.",
-)
+@config_option("It gives the position, and adds the events and leads of its alerts.")
 @click.option("--from", "from_s", type=UTC_TIME, help="Leave out observations before this time.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Leave out observations from this time on.")
 @click.option(
@@ -99,19 +100,21 @@ def train(
     from exporter.evaluation.hindcast_table import rows_between
     from exporter.methods.table import find_method
     from exporter.training.choices import parse_gate, parse_settings
-    from exporter.training.site_config import differences, recipe_for
+    from exporter.training.site_config import differences, options_for
     from exporter.training.summary import describe_skill, describe_training
-    from exporter.training.trainer import Recipe, build_bundle
+    from exporter.training.trainer import TrainingOptions, build_bundle
 
     method = find_method(method_name)
     settings = parse_settings(method, assignments)
-    recipe = Recipe(method_name, method, events, leads_min, settings, basis, parse_gate(gate), starter, seed)
+    options = TrainingOptions(
+        method_name, method, events, leads_min, settings, basis, parse_gate(gate), starter, seed
+    )
 
     config = load_config(config_path) if config_path else None
     if config and latitude is None and longitude is None:
         latitude, longitude = config.site.latitude, config.site.longitude
 
-    with atomic_output(out, (*archive_paths(), *filter(None, [config_path]))) as draft:
+    with atomic_output(out, archive_paths()) as draft:
         archive = load_archive()
         history = archive.history.rows(rows_between(archive.history, from_s, until_s))
         name = archive.station or (config.site.id if config else "site")
@@ -119,10 +122,10 @@ def train(
             load_inputs(history)
         )
         if config:
-            recipe = recipe_for(config, site, recipe)
+            options = options_for(config, site, options)
             for sentence in differences(config, site):
                 click.echo(sentence, err=True)
-        bundle = build_bundle(site, recipe)
+        bundle = build_bundle(site, options)
         draft.write_bytes(bundle.content)
     click.echo(f"{describe_training(bundle.manifest)}\n\n{describe_skill(bundle.manifest)}")
     if not bundle.has(HEADER_MEMBER):

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from edge.command_line import UTC_TIME
-from exporter.commands.options import archive_arguments, archive_paths, input_options, position_options
+from exporter.commands.options import (
+    archive_arguments,
+    archive_paths,
+    config_option,
+    input_options,
+    learning_option,
+    position_options,
+)
 
 if TYPE_CHECKING:
     from edge.nowcast.history import History
@@ -20,12 +27,7 @@ if TYPE_CHECKING:
 @archive_arguments
 @input_options
 @position_options
-@click.option(
-    "--config",
-    "config_path",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The box's site.toml. It gives the position, the runway lights and the alerts to score.",
-)
+@config_option("It gives the position, the runway lights and the alerts to score.")
 @click.option(
     "--against",
     "other_name",
@@ -48,11 +50,7 @@ if TYPE_CHECKING:
 @click.option("--watch-fraction", type=float, help="As in site.toml's [alert] table.")
 @click.option("--warning-fraction", type=float, help="As in site.toml's [alert] table.")
 @click.option("--hold-min", type=int, help="As in site.toml's [alert] table.")
-@click.option(
-    "--learning/--no-learning",
-    default=None,
-    help="Whether to correct the forecasts by past outcomes, as the box does. On by default.",
-)
+@learning_option
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML report to write.")
 @click.option(
     "--json",
@@ -95,7 +93,7 @@ def verify(
     config = load_config(config_path) if config_path else None
     given = {name: value for name, value in alert_options.items() if value is not None}
     settings = choose_alerts(config, alert_name, given, bundles[0].manifest.events)
-    protected = (*map(hindcast_table.bundle_path, names), *archive_paths(), *filter(None, [config_path]))
+    protected = (*map(hindcast_table.bundle_path, names), *archive_paths())
     json_out = json_out or out.parent / f"{out.stem}.json"
     with report_outputs(out, json_out, protected) as (page_draft, json_draft):
         archive = load_archive()

@@ -12,11 +12,11 @@ from edge.nowcast.features.catalogue import FEATURES, feature_columns
 from edge.nowcast.features.computation import compute_features
 from edge.nowcast.features.resolution import (
     SERIES,
+    Floats32,
     ObservationResolution,
-    Singles,
     known_ceiling_m,
-    present,
     runway_range_m,
+    series_table,
 )
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats, History, Times
@@ -65,11 +65,11 @@ class Cases:
     thresholds: Thresholds
     leads_min: tuple[int, ...]
     time_s: Times
-    features: Singles  # [row, feature], the catalogue's FEATURES, as far as the site's inputs reach
+    features: Floats32  # [row, feature], the catalogue's FEATURES, as far as the site's inputs reach
     future_m: (
-        Singles  # [row, lead, subject]: visibility, RVR and ceiling at the valid time; NaN if not observed
+        Floats32  # [row, lead, subject]: visibility, RVR and ceiling at the valid time; NaN if not observed
     )
-    future_air: Singles  # [row, lead, AIR]
+    future_air: Floats32  # [row, lead, AIR]
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -83,7 +83,7 @@ class Cases:
             future_air=self.future_air[selection],
         )
 
-    def columns(self, names: Sequence[str]) -> Singles:
+    def columns(self, names: Sequence[str]) -> Floats32:
         return self.features.take(feature_columns(names), axis=1)
 
     @property
@@ -92,7 +92,7 @@ class Cases:
         return [(event, lead_min) for event in self.thresholds.names for lead_min in self.leads_min]
 
     @cached_property
-    def outcomes(self) -> Singles:
+    def outcomes(self) -> Floats32:
         """[row, target]: 1 or 0, and NaN where the subject is unknown at the issue or the valid time."""
         outcomes = np.empty((len(self), len(self.thresholds), len(self.leads_min)), np.float32)
         for first in range(0, len(self), _ROWS_AT_ONCE):
@@ -102,7 +102,7 @@ class Cases:
             outcomes[rows] = np.where(unknown, np.nan, self.thresholds.holds(later_m)).transpose(0, 2, 1)
         return outcomes.reshape(len(self), len(self.targets))
 
-    def outcomes_of(self, targets: Sequence[tuple[str, int]]) -> Singles:
+    def outcomes_of(self, targets: Sequence[tuple[str, int]]) -> Floats32:
         return self.outcomes.take(np.array([*map(self.targets.index, targets)], np.intp), axis=1)
 
     @property
@@ -177,7 +177,7 @@ def build_cases(
     subjects_m = np.column_stack(list(subject_metres(history, resolution.basis).values()))
     if not has_ceilings(history):  # or cloud amounts without heights would teach that no ceiling is ever low
         subjects_m[:, SUBJECTS.index("ceiling")] = np.nan
-    air = present(history, observed, resolution)[:-1, [*map(list(SERIES).index, AIR)]]
+    air = series_table(history, observed, resolution)[:-1, [*map(list(SERIES).index, AIR)]]
     future_m = np.full((len(time_s), len(leads_min), len(SUBJECTS)), np.nan, np.float32)
     future_air = np.full((len(time_s), len(leads_min), len(AIR)), np.nan, np.float32)
     for index, lead_min in enumerate(leads_min):

@@ -2,23 +2,12 @@
 
 import numpy as np
 
-from edge.nowcast.alerts.selection import observed_column
-from edge.nowcast.events import Event, parse_event
-from edge.nowcast.features.resolution import runway_range_m
+from edge.nowcast.events import parse_event
 from edge.nowcast.fog_events import find_fog_events
-from edge.nowcast.forecasts import Basis
-from edge.nowcast.history import Floats, History
+from edge.nowcast.history import History
 from exporter.dataset.resolution import BASES, basis_of
 
 FOG = parse_event("vis_lt_1000")
-
-
-def event_metres(history: History, event: Event, basis: Basis) -> Floats:
-    """The visibility or RVR that the event is about, in every row."""
-    column = observed_column(event, basis)
-    if column == "rvr_m":
-        return runway_range_m(history.column(column), history.column(basis))
-    return history.column(column)
 
 
 def describe_fog(history: History) -> str:

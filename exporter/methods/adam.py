@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 
 _BETA_1 = 0.9
 
@@ -14,11 +14,11 @@ class Adam:
 
     def __init__(
         self,
-        parameters: Sequence[Singles],
+        parameters: Sequence[Floats32],
         beta_2: float = 0.999,
         epsilon: float = 1e-6,
         weight_decay: float = 0,
-        rate_factors: Sequence[Singles | float] = (),  # on the learning rate, one for each parameter
+        rate_factors: Sequence[Floats32 | float] = (),  # on the learning rate, one for each parameter
     ) -> None:
         self._state = [
             (values, factor, np.zeros_like(values), np.zeros_like(values))
@@ -27,7 +27,7 @@ class Adam:
         self._beta_2, self._epsilon, self._weight_decay = beta_2, epsilon, weight_decay
         self._steps = 0
 
-    def step(self, gradients: Sequence[Singles], learning_rate: float) -> None:
+    def step(self, gradients: Sequence[Floats32], learning_rate: float) -> None:
         self._steps += 1
         step_size = learning_rate / (1 - _BETA_1**self._steps)
         square_correction = 1 - self._beta_2**self._steps

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import ModelProto
 
 from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.model.graphs import Scorer
 from edge.nowcast.model.manifest import Graph
 from edge.nowcast.scores import Flags
@@ -45,7 +45,7 @@ class Model:
     features: tuple[str, ...]
     targets: tuple[Target, ...]
     output: Literal["log_odds", "probability"]
-    predict: Callable[[Singles], Any]
+    predict: Callable[[Floats32], Any]
     compile: Callable[[], ModelProto]
     weight: float = 1
     informed_weight: float | None = None  # as in `Graph`

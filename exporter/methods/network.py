@@ -14,7 +14,7 @@ from onnx import ModelProto, numpy_helper
 from sklearn.neural_network import MLPRegressor
 
 from edge.nowcast.events import event_parts
-from edge.nowcast.features.resolution import CLEAR_M, DENSEST_M, Singles
+from edge.nowcast.features.resolution import CLEAR_M, DENSEST_M, Floats32
 from edge.nowcast.model.manifest import Graph
 from edge.nowcast.model.thresholds import PRESENT, SUBJECTS
 from exporter.methods.compiling import GraphBuilder, compile_model
@@ -30,23 +30,23 @@ class Network:
 
     features: tuple[str, ...]  # among them thresholds.PRESENT, which feed only the baseline
     targets: tuple[tuple[str, int], ...]
-    centre: Singles
-    scale: Singles
-    hidden_weights: Singles  # [input, unit]
-    hidden_bias: Singles
-    output_weights: Singles  # [unit, target]
-    output_bias: Singles
+    centre: Floats32
+    scale: Floats32
+    hidden_weights: Floats32  # [input, unit]
+    hidden_bias: Floats32
+    output_weights: Floats32  # [unit, target]
+    output_bias: Floats32
 
     @property
     def _inputs_used(self) -> NDArray[np.int64]:
         return np.flatnonzero(self.hidden_weights.any(axis=1))
 
-    def inputs(self, features: Singles) -> Singles:
+    def inputs(self, features: Floats32) -> Floats32:
         scores = np.clip((features - self.centre) / self.scale, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         known = ~np.isnan(features)
         return np.hstack((np.where(known, scores, 0), known), dtype=np.float32)
 
-    def _baseline_terms(self) -> tuple[NDArray[np.int64], Singles, Singles, Singles]:
+    def _baseline_terms(self) -> tuple[NDArray[np.int64], Floats32, Floats32, Floats32]:
         """For the subjects in use: their columns, least values and [subject, target] limits, or else 0."""
         limits_m = np.zeros((len(SUBJECTS), len(self.targets)), np.float32)
         for index, (event, _) in enumerate(self.targets):
@@ -57,7 +57,7 @@ class Network:
         strength = [(60 / max(lead_min, 5)) ** 0.6 for _, lead_min in self.targets]
         return columns, _LEAST_M[used], limits_m[used], np.array(strength, np.float32)
 
-    def baseline(self, features: Singles) -> Singles:
+    def baseline(self, features: Floats32) -> Floats32:
         """[row, target] log-odds, up to a constant, by how far the nearest part is from its threshold."""
         columns, least_m, limits_m, strength = self._baseline_terms()
         present_m = np.clip(np.nan_to_num(features[:, columns], nan=CLEAR_M), least_m, CLEAR_M)
@@ -73,7 +73,7 @@ class Network:
         estimator.n_layers_, estimator.out_activation_ = 3, "identity"
         return estimator
 
-    def predict(self, features: Singles) -> Singles:
+    def predict(self, features: Floats32) -> Floats32:
         correction = self._estimator().predict(self.inputs(features)[:, self._inputs_used])
         return np.asarray(self.baseline(features) + correction.reshape(len(features), -1))
 
@@ -138,7 +138,7 @@ def average(networks: Sequence[Network], weights: Sequence[float]) -> Network:
     """One wider network with the weighted mean of their log-odds. They share inputs and targets."""
     shares = (np.array(weights) / sum(weights)).astype(np.float32)
 
-    def half_precision(values: Singles) -> Singles:
+    def half_precision(values: Floats32) -> Floats32:
         return values.astype(np.float16).astype(np.float32)  # halves the file, far within the fit's own noise
 
     return replace(

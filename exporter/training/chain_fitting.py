@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Manifest
 from edge.nowcast.model.markov import Chain
@@ -67,7 +67,7 @@ def fit_chain(cases: Cases, prior: Floats | None = None) -> Floats:
     return np.asarray(np.clip(chain, 1e-5, 0.999).round(6))
 
 
-def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Singles:
+def out_of_fold_chain(cases: Cases, prior: Floats | None) -> Floats32:
     """[row, target] log-odds by chains that did not count the row, for a fair comparison with a model."""
     scores = np.zeros(cases.outcomes.shape, np.float32)
     cases = replace(cases, features=cases.features[:, : PRESENT_COLUMNS.max() + 1])  # less to copy

@@ -9,7 +9,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.nowcast.bundle import REFERENCE_MEMBER, Reference
 from edge.nowcast.features.catalogue import FEATURES, feature_columns
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.graphs import Scorer, open_graph, probability_of
 from edge.nowcast.model.manifest import Graph
@@ -45,7 +45,7 @@ def export_models(models: Sequence[Model], cases: Cases) -> tuple[tuple[Graph, .
     return tuple(graphs), members
 
 
-def _check_parity(model: Model, graph: Graph, onnx: bytes, inputs: list[Singles]) -> None:
+def _check_parity(model: Model, graph: Graph, onnx: bytes, inputs: list[Floats32]) -> None:
     graph, model = (
         msgspec.structs.replace(graph, weight=1, informed_weight=1),
         replace(model, weight=1, informed_weight=1),
@@ -64,7 +64,7 @@ def _check_parity(model: Model, graph: Graph, onnx: bytes, inputs: list[Singles]
             )
 
 
-def _test_rows(cases: Cases) -> Singles:
+def _test_rows(cases: Cases) -> Floats32:
     """Training rows from the foggiest to the clearest, and the same again with values missing."""
     rng = np.random.default_rng(0)
     rows = rng.choice(

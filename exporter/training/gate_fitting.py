@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from edge.nowcast.events import event_parts
-from edge.nowcast.features.resolution import CLEAR_M, Singles
+from edge.nowcast.features.resolution import CLEAR_M, Floats32
 from edge.nowcast.model.gate import CEILING_COLUMN, FAST_FALL, GATE_COLUMNS, Gate, GateRule
 
 MOST_LOST = 0.01
@@ -28,7 +28,7 @@ def for_event(rule: GateRule, event: str) -> GateRule:
     return rule
 
 
-def learn_rule(event: str, features: Singles, outcome: Singles) -> GateRule | None:
+def learn_rule(event: str, features: Floats32, outcome: Floats32) -> GateRule | None:
     """None where the events are too few to show a limit."""
     min_visibility_m = max(_GOOD_VISIBILITY_M, *(2 * part.threshold_m for part in event_parts(event)))
     events = features[outcome == 1]
@@ -40,7 +40,7 @@ def learn_rule(event: str, features: Singles, outcome: Singles) -> GateRule | No
         from_clear &= events[:, CEILING_COLUMN] >= min_ceiling_m
     outliers = int(_LOST_BY_EACH_LIMIT * len(events))
 
-    def extreme(values: Singles, bound: float) -> float:
+    def extreme(values: Floats32, bound: float) -> float:
         """The highest value once the outliers are set aside, and at least `bound`."""
         highest = np.sort(values[from_clear & ~np.isnan(values)])[::-1]
         return float(highest[outliers:].max(initial=bound))
@@ -55,7 +55,7 @@ def learn_rule(event: str, features: Singles, outcome: Singles) -> GateRule | No
     return for_event(rule, event)
 
 
-def measure_rule(rule: GateRule, features: Singles, outcome: Singles) -> tuple[GateRule | None, float]:
+def measure_rule(rule: GateRule, features: Floats32, outcome: Floats32) -> tuple[GateRule | None, float]:
     """The rule with the event's rate among the cases that it settles, and the share of events it loses."""
     settled = Gate([rule]).settles(features)[:, 0] & ~np.isnan(outcome)
     if not settled.any():

@@ -6,20 +6,23 @@ from dataclasses import replace
 from edge.config.tables import Config
 from edge.nowcast.inputs import station_key
 from exporter.dataset.cases import SiteHistory
-from exporter.training.trainer import Recipe, default_events, lacking_subject
+from exporter.training.trainer import TrainingOptions, default_events, lacking_subject
 
 _SUBJECT_WORDS = {"rvr": "RVR", "ceiling": "ceilings"}
 
 
-def recipe_for(config: Config, site: SiteHistory, recipe: Recipe) -> Recipe:
+def options_for(config: Config, site: SiteHistory, options: TrainingOptions) -> TrainingOptions:
     """With each alert's lead, and its event where the archive can teach it."""
     alerts = config.alerts.values()
     taught = [alert.event for alert in alerts if not lacking_subject(alert.event, site.history)]
     return replace(
-        recipe,
-        events=(*(recipe.events or default_events(recipe.method, site.history)), *taught),
-        leads_min=(*(recipe.leads_min or recipe.method.leads_min), *(alert.max_lead_min for alert in alerts)),
-        basis=recipe.basis or config.model.basis,
+        options,
+        events=(*(options.events or default_events(options.method, site.history)), *taught),
+        leads_min=(
+            *(options.leads_min or options.method.leads_min),
+            *(alert.max_lead_min for alert in alerts),
+        ),
+        basis=options.basis or config.model.basis,
     )
 
 

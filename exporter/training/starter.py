@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from edge.nowcast.bundle import pack_bundle
 from edge.nowcast.events import DEFAULT_EVENTS, LVP_EVENTS
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
-from edge.nowcast.features.resolution import ObservationResolution, Singles
+from edge.nowcast.features.resolution import Floats32, ObservationResolution
 from edge.nowcast.model.batches import in_batches
 from edge.nowcast.model.forecaster import Forecaster
 from edge.nowcast.model.manifest import Manifest, TargetModel
@@ -96,7 +96,9 @@ def build_starter(name: str, pool: Sequence[PooledSite], seed: int = 0) -> bytes
     return pack_bundle(replace(manifest, events=_PUBLISHED, targets=decided), members)
 
 
-def _with_decisions(target: TargetModel, cases: Cases, outcome: Singles, probability: Singles) -> TargetModel:
+def _with_decisions(
+    target: TargetModel, cases: Cases, outcome: Floats32, probability: Floats32
+) -> TargetModel:
     known = ~np.isnan(outcome + probability)
     rule = (
         choose_rule("learned", target.event, cases.features, outcome) if target.event in _PUBLISHED else None

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.model.derivation import USUAL_THRESHOLD
 from edge.nowcast.model.forecaster import Predictions
 from edge.nowcast.model.gate import GateRule
@@ -28,7 +28,7 @@ _FEWEST_EVENT_DAYS = 12  # with fewer, a target's own scores are mostly chance
 @dataclass(frozen=True)
 class CrossValidation:
     cases: Cases
-    scores: Singles  # [row, target], out of fold; NaN where no model gave one
+    scores: Floats32  # [row, target], out of fold; NaN where no model gave one
     nearly_calibrated: bool
     starter: Starter | None
 
@@ -64,7 +64,7 @@ def decide_targets(
 
 
 def _calibrated(
-    target: TargetModel, validation: CrossValidation, index: int, by_chain: Singles
+    target: TargetModel, validation: CrossValidation, index: int, by_chain: Floats32
 ) -> TargetModel:
     """The chain, or the calibrated model if that is better, with a threshold for whichever it is."""
     outcome, all_scores = validation.cases.outcomes[:, index], validation.scores[:, index]
@@ -99,7 +99,7 @@ def _calibrated(
 
 
 def choose_rule(
-    choice: GateChoice, event: str, features: Singles, outcome: Singles, starter: TargetModel | None = None
+    choice: GateChoice, event: str, features: Floats32, outcome: Floats32, starter: TargetModel | None = None
 ) -> GateRule | None:
     if choice == "none":
         return None

@@ -11,7 +11,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.nowcast.bundle import Bundle, pack_bundle
 from edge.nowcast.events import LVP_EVENTS, event_parts, involves
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.model.batches import batches, in_batches
@@ -34,7 +34,7 @@ _SCORED_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingOptions:
     method_name: str = "blend"
     method: Method = BLEND
     events: Sequence[str] = ()  # none: the method's own
@@ -63,24 +63,24 @@ class Training:
         return Bundle(self.pack())
 
 
-def build_bundle(site: SiteHistory, recipe: Recipe | None = None) -> Bundle:
+def build_bundle(site: SiteHistory, options: TrainingOptions | None = None) -> Bundle:
     """A site's whole bundle, checked as the box checks it: the nowcast, and the outlook's case library."""
-    training = train_site(site, recipe)
+    training = train_site(site, options)
     library = library_members(site.history, site.latitude, site.longitude)
     return Bundle(pack_bundle(training.manifest, training.members | library))
 
 
-def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
+def train_site(site: SiteHistory, options: TrainingOptions | None = None) -> Training:
     """The nowcast alone, for those who score it and need no outlook."""
-    recipe = recipe or Recipe()
-    method = recipe.method
-    events = Thresholds(recipe.events or default_events(method, site.history)).names
-    leads_min = tuple(sorted(set(recipe.leads_min or method.leads_min)))
+    options = options or TrainingOptions()
+    method = options.method
+    events = Thresholds(options.events or default_events(method, site.history)).names
+    leads_min = tuple(sorted(set(options.leads_min or method.leads_min)))
     _check_request(events, leads_min)
-    basis = recipe.basis or basis_of(site.history)
+    basis = options.basis or basis_of(site.history)
     site = replace(site, history=on_one_basis(site.history, basis, site.latitude, site.longitude))
     resolution = describe(site.history, basis)
-    starter = find_starter(site.latitude, site.longitude) if recipe.use_starter else None
+    starter = find_starter(site.latitude, site.longitude) if options.use_starter else None
     # A box may have a ceilometer that its archive lacks. It then keeps what the starter knows of ceilings.
     inherits_ceiling = starter and starter.targets.keys() >= {*product(CEILING_THRESHOLDS, leads_min)}
     with_ceiling = method.learns_ceiling and (inherits_ceiling or has_ceilings(site.history))
@@ -95,12 +95,12 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
         if method.learns_ceiling or (len(event_parts(event)) == 1 and not involves(event, "ceiling"))
     ]
     asked = tuple((event, lead_min) for event in learnable for lead_min in own_leads_min)
-    settings = {**method.settings, **recipe.settings}
-    task = Task(cases, asked, recipe.seed, settings, starter.network if starter else None)
+    settings = {**method.settings, **options.settings}
+    task = Task(cases, asked, options.seed, settings, starter.network if starter else None)
     models, scores = _cross_fit(method, task) if asked else ([], _unscored(cases))
 
     targets = decide_targets(
-        CrossValidation(cases, scores, method.nearly_calibrated, starter), events, recipe.gate
+        CrossValidation(cases, scores, method.nearly_calibrated, starter), events, options.gate
     )
     if not own_leads_min and all(target.source == "chain" for target in targets):
         raise UserError(
@@ -116,8 +116,8 @@ def train_site(site: SiteHistory, recipe: Recipe | None = None) -> Training:
     inherited = starter.manifest.sources if starter else ()
     manifest = Manifest(
         name=site.name,
-        method=recipe.method_name,
-        seed=recipe.seed,
+        method=options.method_name,
+        seed=options.seed,
         latitude=site.latitude,
         longitude=site.longitude,
         sources=(
@@ -170,7 +170,7 @@ def _check_enough(site: SiteHistory, cases: Cases, events: Sequence[str]) -> Non
         )
 
 
-def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
+def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Floats32]:
     """The final models, and [row, target] scores of each case by models that did not learn from it."""
     cases = task.cases
     scores = _unscored(cases)
@@ -196,7 +196,7 @@ def _cross_fit(method: Method, task: Task) -> tuple[list[Model], Singles]:
     return [model for models in fitted for model in models] if method.averages_folds else fitted[-1], scores
 
 
-def _predictions(manifest: Manifest, cases: Cases, scores: Singles) -> Predictions:
+def _predictions(manifest: Manifest, cases: Cases, scores: Floats32) -> Predictions:
     forecaster = Forecaster(manifest)
 
     def predict(rows: Rows) -> Predictions:
@@ -205,14 +205,14 @@ def _predictions(manifest: Manifest, cases: Cases, scores: Singles) -> Predictio
     return Predictions.join([*map(predict, batches(np.arange(len(cases)), _SCORED_AT_ONCE))])
 
 
-def _unscored(cases: Cases) -> Singles:
+def _unscored(cases: Cases) -> Floats32:
     return np.full(cases.outcomes.shape, np.nan, np.float32)
 
 
-def _scores(models: Sequence[Model], cases: Cases, rows: Rows) -> Singles:
+def _scores(models: Sequence[Model], cases: Cases, rows: Rows) -> Floats32:
     scorer = reference_scorer(models, cases.targets)
 
-    def score(batch: Rows) -> Singles:
+    def score(batch: Rows) -> Floats32:
         return np.where(scorer.covered, scorer(cases.features[batch]), np.nan).astype(np.float32)
 
     return in_batches(score, rows, _SCORED_AT_ONCE)

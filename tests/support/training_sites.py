@@ -8,7 +8,7 @@ from exporter.dataset.cases import SiteHistory, build_cases
 from exporter.dataset.resolution import describe
 from exporter.methods.method import Task
 from exporter.methods.table import METHODS
-from exporter.training.trainer import Recipe
+from exporter.training.trainer import TrainingOptions
 from tests.support.weather import LATITUDE, LONGITUDE, as_hourly_reports, simulated_history
 
 PAPER_METHODS = [name for name in METHODS if name != "blend"]
@@ -40,8 +40,10 @@ def small_settings(name, **changes):
     return defaults | {key: value for key, value in _SMALL.items() if key in defaults} | changes
 
 
-def recipe(name, events=("vis_le_300", "vis_lt_1000"), leads_min=(60, 180), **changes):
-    return Recipe(name, METHODS[name], events, leads_min, small_settings(name, **changes), use_starter=False)
+def training_options(name, events=("vis_le_300", "vis_lt_1000"), leads_min=(60, 180), **changes):
+    return TrainingOptions(
+        name, METHODS[name], events, leads_min, small_settings(name, **changes), use_starter=False
+    )
 
 
 def fit(name, history, events=("vis_lt_1000",), leads_min=(60,), **changes):

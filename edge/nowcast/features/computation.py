@@ -11,12 +11,12 @@ from edge.nowcast.features import catalogue
 from edge.nowcast.features.neighbours import station_features
 from edge.nowcast.features.resolution import (
     SERIES,
+    Floats32,
     ObservationResolution,
-    Singles,
     known_ceiling_m,
     latest_visibility_m,
-    present,
     runway_range_m,
+    series_table,
 )
 from edge.nowcast.features.runs import guidance_features, taf_features
 from edge.nowcast.history import Floats, History, Times
@@ -63,7 +63,7 @@ class _Windows:
         self._statistic = np.array([catalogue.STATISTICS.index(statistic) for _, statistic, _ in windows])
         self._each = np.arange(len(windows))
 
-    def __call__(self, samples: Singles) -> Singles:
+    def __call__(self, samples: Floats32) -> Floats32:
         values = samples[self._lags, self._series]
         known = values == values
         count = known.sum(0, dtype=np.float32)
@@ -105,7 +105,7 @@ def compute_features(
     longitude: float,
     clock_trusted: bool = True,
     count: int = 0,
-) -> Singles:
+) -> Floats32:
     """[row, feature] in the order of `catalogue.FEATURES`: at least `count`, and all that the inputs fill.
 
     Unknown is NaN. Without a trusted clock, the age of another's report or forecast is unknown too.
@@ -123,7 +123,7 @@ def compute_features(
     return features
 
 
-def _add_others(features: Singles, inputs: ModelInputs, time_s: Times) -> None:
+def _add_others(features: Floats32, inputs: ModelInputs, time_s: Times) -> None:
     site = dict(zip(SERIES, features.T, strict=False))
     if inputs.taf:
         features[:, _TAF_FROM:_STATIONS_FROM] = taf_features(inputs.taf, time_s, site)
@@ -134,7 +134,7 @@ def _add_others(features: Singles, inputs: ModelInputs, time_s: Times) -> None:
         features[:, -len(catalogue.GUIDANCE_FEATURES) :] = guidance_features(inputs.guidance, time_s, site)
 
 
-def _sample(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Singles:
+def _sample(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Floats32:
     """[lag, series, row], from the observation nearest to each lag, if one is near enough."""
     steps_min = [step * resolution.cadence_min for step in catalogue.STEPS]
     lags_s = 60 * np.array([*_FIXED_LAGS_MIN, *steps_min])[:, None]
@@ -148,13 +148,13 @@ def _sample(history: History, rows: NDArray[np.intp], resolution: ObservationRes
     first = nearest.min()
     used = np.zeros(nearest.max() + 1 - first, bool)
     used[nearest - first] = True
-    series = present(history, used.nonzero()[0] + first, resolution)
+    series = series_table(history, used.nonzero()[0] + first, resolution)
     positions = np.full((len(lags_s) + 1, len(rows)), -1)
     positions[:-1] = np.where(near_enough, used.cumsum()[nearest - first] - 1, -1)
     return np.ascontiguousarray(series[positions].transpose(0, 2, 1))
 
 
-def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Singles:
+def _observed(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Floats32:
     """[feature, row] for all but the clock's features."""
     samples = _sample(history, rows, resolution)
     qnh, barometer = samples[:, _SERIES["pressure_hpa"]], samples[:, _SERIES["barometer_hpa"]]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from edge.nowcast.features import catalogue
-from edge.nowcast.features.resolution import REPORTS, SERIES, Singles, log_lowness, present
+from edge.nowcast.features.resolution import REPORTS, SERIES, Floats32, log_lowness, series_table
 from edge.nowcast.history import Times
 from edge.nowcast.inputs import Neighbour
 
@@ -13,14 +13,16 @@ MAX_AGE_S = 2 * 3600
 _DIFFERENCES = slice(-len(catalogue.NEIGHBOUR_DIFFERENCES), None)
 
 
-def _by_report(neighbour: Neighbour) -> Singles:
+def _by_report(neighbour: Neighbour) -> Floats32:
     """[report, feature] with one more row that is all unknown. No report sees a later one."""
     if "features" not in neighbour.derived:
         time_s = neighbour.history.time_s
-        series = dict(zip(SERIES, present(neighbour.history, np.arange(len(time_s)), REPORTS).T, strict=True))
+        series = dict(
+            zip(SERIES, series_table(neighbour.history, np.arange(len(time_s)), REPORTS).T, strict=True)
+        )
         series["log_lowness"] = log_lowness(series["log_visibility"], series["log_ceiling"])
 
-        def before(name: str, lag_min: int) -> Singles:
+        def before(name: str, lag_min: int) -> Floats32:
             wanted_s = time_s - 60 * lag_min + 600  # the times of reports vary a little
             rows = np.searchsorted(time_s, wanted_s, "right") - 1
             near_enough = wanted_s - time_s[rows] <= 4800
@@ -33,16 +35,16 @@ def _by_report(neighbour: Neighbour) -> Singles:
             *(series[name] for name in catalogue.NEIGHBOUR_DIFFERENCES),
         )
         neighbour.derived["features"] = np.column_stack(columns)
-    table: Singles = neighbour.derived["features"]
+    table: Floats32 = neighbour.derived["features"]
     return table
 
 
-def station_features(neighbour: Neighbour, time_s: Times, site: Mapping[str, Singles]) -> Singles:
+def station_features(neighbour: Neighbour, time_s: Times, site: Mapping[str, Floats32]) -> Floats32:
     """[row, feature] from the latest report that had arrived. `site` has the site's own series."""
     table = _by_report(neighbour)
     if not len(neighbour.history):
         return np.asarray(table[np.full(len(time_s), -1)])
     rows = neighbour.available_s.searchsorted(time_s, "right") - 1
-    features: Singles = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
+    features: Floats32 = table[np.where(time_s - neighbour.history.time_s[rows] <= MAX_AGE_S, rows, -1)]
     features[:, _DIFFERENCES] -= np.array([site[name] for name in catalogue.NEIGHBOUR_DIFFERENCES]).T
     return features

@@ -13,7 +13,7 @@ from edge.met import air
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import UNKNOWN_WEATHER, Floats, History
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 CLEAR_M = 10_000  # where reports stop, so the most that every archive can tell apart
 DENSEST_M = 40
@@ -88,7 +88,7 @@ def known_ceiling_m(ceiling_m: Floats, cloud_oktas: Floats) -> Floats:
     return np.where(np.isnan(ceiling_m) & (cloud_oktas <= 4), CLEAR_M, np.minimum(ceiling_m, CLEAR_M))
 
 
-def log_lowness(log_visibility: Singles, log_ceiling: Singles) -> Singles:
+def log_lowness(log_visibility: Floats32, log_ceiling: Floats32) -> Floats32:
     """The worse of the two. Operating limits put a ceiling beside ten times as much visibility."""
     return np.asarray(np.fmin(log_visibility, np.minimum(log_ceiling + _LOG_TEN, _LOG_CLEAR)))
 
@@ -98,7 +98,7 @@ def latest_visibility_m(visibility_m: Floats, mor_m: Floats, mor_1min_m: Floats)
     return visibility_m * np.fmin(mor_1min_m / np.maximum(mor_m, 1), 1)
 
 
-def present(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Singles:
+def series_table(history: History, rows: NDArray[np.intp], resolution: ObservationResolution) -> Floats32:
     """[row, series] in the order of SERIES, with one more row that is all unknown."""
     unknown = np.full(len(rows), np.nan)
 

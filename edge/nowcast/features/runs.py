@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.features import catalogue
-from edge.nowcast.features.resolution import REPORTS, SERIES, Singles, log_lowness, present
+from edge.nowcast.features.resolution import REPORTS, SERIES, Floats32, log_lowness, series_table
 from edge.nowcast.history import Floats, History, Times
 from edge.nowcast.inputs import Guidance
 
@@ -29,10 +29,10 @@ class _Runs(NamedTuple):
     guidance: Guidance
     firsts: NDArray[np.intp]  # each run's first row
     keys: Times  # they order the rows by run and then by valid time
-    series: Singles  # [row, series], with one more row that is all unknown
+    series: Floats32  # [row, series], with one more row that is all unknown
 
     @classmethod
-    def of(cls, guidance: Guidance, series: Singles) -> "_Runs":
+    def of(cls, guidance: Guidance, series: Floats32) -> "_Runs":
         starts = np.append(True, (np.diff(guidance.run_s) != 0) | (np.diff(guidance.available_s) != 0))
         return cls(
             guidance, np.flatnonzero(starts), (starts.cumsum() - 1) * _RUN_KEY + guidance.valid_s, series
@@ -54,8 +54,8 @@ class _Runs(NamedTuple):
         return found
 
 
-def _series_of(time_s: Times, columns: dict[str, Floats]) -> dict[str, Singles]:
-    table = present(History(time_s, columns), np.arange(len(time_s)), REPORTS)
+def _series_of(time_s: Times, columns: dict[str, Floats]) -> dict[str, Floats32]:
+    table = series_table(History(time_s, columns), np.arange(len(time_s)), REPORTS)
     series = dict(zip(SERIES, table.T, strict=True))
     return series | {"log_lowness": log_lowness(series["log_visibility"], series["log_ceiling"])}
 
@@ -77,7 +77,7 @@ def taf_rows_in_force(taf: Guidance, issue_s: Times, valid_s: Times) -> NDArray[
     return _taf_runs(taf).rows_at(issue_s, valid_s[:, None], MAX_TAF_AGE_S)[:, 0]
 
 
-def taf_features(taf: Guidance, time_s: Times, site: Mapping[str, Singles]) -> Singles:
+def taf_features(taf: Guidance, time_s: Times, site: Mapping[str, Floats32]) -> Floats32:
     """[row, feature] in the order of `catalogue.TAF_FEATURES`."""
     runs = _taf_runs(taf)
     rows = runs.rows_at(time_s, time_s[:, None] + _HOURS_S, MAX_TAF_AGE_S)
@@ -102,7 +102,7 @@ def _guidance_runs(guidance: Guidance) -> _Runs:
     return runs
 
 
-def guidance_features(guidance: Guidance, time_s: Times, site: Mapping[str, Singles]) -> Singles:
+def guidance_features(guidance: Guidance, time_s: Times, site: Mapping[str, Floats32]) -> Floats32:
     """[row, feature] in the order of `catalogue.GUIDANCE_FEATURES`, interpolated within one run."""
     runs, valid_s = _guidance_runs(guidance), time_s[:, None] + 3600 * _LEAD_HOURS
     rows = runs.rows_at(time_s, valid_s, MAX_RUN_AGE_S)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.events import SUBJECTS, Event, event_parts
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.forecasts import FALLBACK, MODEL, RULE, Basis
 from edge.nowcast.history import Floats
 from edge.nowcast.model.graphs import log_odds, probability_of
@@ -45,7 +45,7 @@ class _Part:
             ]
         )
 
-    def __call__(self, features: Singles, known: Chances) -> Chances:
+    def __call__(self, features: Floats32, known: Chances) -> Chances:
         present_m = features[:, self._present, None]
         if self._beyond:
             probability = self._by_persistence(present_m)
@@ -60,7 +60,7 @@ class _Part:
         probability = probability_of(low + place % 1 * (high - low))
         return Chances(np.where(np.isnan(present_m), np.nan, probability), known.decided_by[above])
 
-    def _by_persistence(self, present_m: Singles) -> Floats:
+    def _by_persistence(self, present_m: Floats32) -> Floats:
         """A logistic fit to the ceilings of four airports, for a subject that the bundle never saw."""
         margin = np.arcsinh(2 * (self._log_limit - np.log(np.maximum(present_m, 10))))
         hours = np.maximum(self._leads_min, 5) / 60
@@ -89,7 +89,7 @@ class DerivedEvent:
         self._parts = [_Part(part, source) for part in event_parts(name)]
         self.threshold: Floats = np.max([part.threshold for part in self._parts], axis=0).round(3)
 
-    def __call__(self, features: Singles, known: Chances) -> Chances:
+    def __call__(self, features: Floats32, known: Chances) -> Chances:
         """With one part unknown, the others give the least that the chance can be."""
         (probability, decided_by), *others = (part(features, known) for part in self._parts)
         for other, other_decided_by in others:

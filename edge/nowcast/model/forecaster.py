@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.events import event_parts, implies
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.forecasts import DECIDERS as DECIDERS
 from edge.nowcast.forecasts import FALLBACK as FALLBACK
 from edge.nowcast.forecasts import MODEL as MODEL
@@ -28,7 +28,7 @@ from edge.nowcast.model.thresholds import PRESENT_COLUMNS, Thresholds
 _LEAST_SHARE, _LEAST_SHARE_FADES_MIN = 0.8, 120
 
 # From features, and the [row, target] that the gate has settled, to the graphs' [row, target] log-odds.
-Score = Callable[[Singles, NDArray[np.bool_]], Floats]
+Score = Callable[[Floats32, NDArray[np.bool_]], Floats]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Forecaster:
             and (commoner := [own for own in self._own if implies(name, names[own])])
         ]
 
-    def __call__(self, time_s: Times, features: Singles, score: Score | None) -> Predictions:
+    def __call__(self, time_s: Times, features: Floats32, score: Score | None) -> Predictions:
         """Without a way to score, the chain alone decides."""
         every = self._chances(features, score)
         ordered = Chances(self._all_events.in_order(every.probability), every.decided_by)
@@ -140,7 +140,7 @@ class Forecaster:
                 np.copyto(probability[:, index], most, where=most < probability[:, index])
         return self._published_events.in_order(probability)
 
-    def _chances(self, features: Singles, score: Score | None) -> Chances:
+    def _chances(self, features: Floats32, score: Score | None) -> Chances:
         """For every event in the bundle, published or not."""
         present_m = self._all_events.present_m(features)
         chain = self._chain.log_odds(present_m)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from edge.nowcast.features.catalogue import FEATURE_INDEX, feature_columns
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 
 FAST_FALL = np.log(1.5)  # a third of the visibility lost within the hour
 GATE_COLUMNS = feature_columns(("lowest_visibility_m", "visibility_fall", "humidity_pct", "wind_speed_ms"))
@@ -56,7 +56,7 @@ class Gate:
             for name, low, high in set().union(*ranges)
         ]
 
-    def settles(self, features: Singles) -> NDArray[np.bool_]:
+    def settles(self, features: Floats32) -> NDArray[np.bool_]:
         """[row, rule]"""
         lowest_m, fall, humidity_pct, wind_ms = features[:, GATE_COLUMNS].T[:, :, None]
         clear = (lowest_m >= self._visibility_m) & (fall < FAST_FALL)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.nowcast.features.catalogue import SITE_FEATURES, feature_columns
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.model.manifest import Graph
 
@@ -24,7 +24,7 @@ def probability_of(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
-def open_graph(model: bytes) -> Callable[[Singles], Any]:
+def open_graph(model: bytes) -> Callable[[Floats32], Any]:
     """A function from the graph's input to its last output. It uses one thread, which never spins."""
     import onnxruntime
 
@@ -45,7 +45,7 @@ class Scorer:
     """
 
     def __init__(
-        self, graphs: Sequence[tuple[Graph, Callable[[Singles], Any]]], targets: Sequence[tuple[str, int]]
+        self, graphs: Sequence[tuple[Graph, Callable[[Floats32], Any]]], targets: Sequence[tuple[str, int]]
     ) -> None:
         position = {target: index for index, target in enumerate(targets)}
         self._graphs = [
@@ -71,7 +71,7 @@ class Scorer:
         self._others = used[used >= len(SITE_FEATURES)]
 
     def __call__(
-        self, features: Singles, settled: NDArray[np.bool_] | None = None, singly: bool = False
+        self, features: Floats32, settled: NDArray[np.bool_] | None = None, singly: bool = False
     ) -> Floats:
         """[row, target] from all the features. A graph skips rows where its targets are all settled.
 

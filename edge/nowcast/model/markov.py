@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.model.graphs import log_odds
 from edge.nowcast.model.thresholds import Thresholds
@@ -17,6 +17,6 @@ class Chain:
         by_state = np.reshape(frequencies, (len(thresholds), -1, thresholds.state_count))
         self._log_odds = log_odds(by_state).transpose(0, 2, 1)
 
-    def log_odds(self, present_m: Singles) -> Floats:
+    def log_odds(self, present_m: Floats32) -> Floats:
         """[row, event, lead] from [row, event]."""
         return self._log_odds[self._events, self._thresholds.states(present_m)]

@@ -8,7 +8,7 @@ import numpy as np
 from edge.met.rvr import Lights, rvr_m
 from edge.met.visibility import ThresholdModel, aeronautical_visibility_m, luminance_from_sun, threshold_lx
 from edge.nowcast.features.catalogue import SUN_ELEVATIONS, SUN_LEADS_MIN, feature_columns
-from edge.nowcast.features.resolution import DENSEST_M, RVR_TOP_M, Singles
+from edge.nowcast.features.resolution import DENSEST_M, RVR_TOP_M, Floats32
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import Floats
 
@@ -53,7 +53,7 @@ class RvrLimit:
         )
         self._memory = np.exp(-np.array(leads_min) / _MEMORY_MIN)
 
-    def log_visibility(self, features: Singles) -> Floats:
+    def log_visibility(self, features: Floats32) -> Floats:
         """[row, lead]: by the sun at the valid time, and by how RVR and visibility compare now."""
         by_lights = np.interp(features[:, _SUN_COLUMNS] @ self._to_leads, _ELEVATIONS_DEG, self._by_elevation)
         by_lights[np.isnan(by_lights)] = self._by_elevation.max()  # without a clock, the worst light

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from edge.nowcast.events import SUBJECTS as SUBJECTS
 from edge.nowcast.events import canonical_event, event_parts, implies
 from edge.nowcast.features.catalogue import feature_columns
-from edge.nowcast.features.resolution import CLEAR_M, Singles
+from edge.nowcast.features.resolution import CLEAR_M, Floats32
 from edge.nowcast.history import Floats
 
 STANDARD_THRESHOLDS = (
@@ -69,7 +69,7 @@ class Thresholds:
     def __len__(self) -> int:
         return len(self.events)
 
-    def values_m(self, by_subject: Singles) -> Singles:
+    def values_m(self, by_subject: Floats32) -> Floats32:
         """[..., event] from [..., subject]. NaN where it is unknown whether the event holds."""
         values = by_subject[..., self.subjects]
         if len(self._scales):
@@ -80,15 +80,15 @@ class Thresholds:
             values[..., self._simple_count :] = np.where(known, lowest, np.nan)
         return values
 
-    def present_m(self, features: Singles) -> Singles:
+    def present_m(self, features: Floats32) -> Floats32:
         """[row, event]: the present value of what each event is about."""
         return self.values_m(features[:, PRESENT_COLUMNS])
 
-    def holds(self, metres: Singles) -> NDArray[np.bool_]:
+    def holds(self, metres: Floats32) -> NDArray[np.bool_]:
         """For values whose last axis is the event. False where unknown."""
         return metres < self._below_m
 
-    def states(self, present_m: Singles) -> NDArray[np.intp]:
+    def states(self, present_m: Floats32) -> NDArray[np.intp]:
         """[row, event]: how many events on the same subject hold now, or how many of JOINED_STEPS."""
         states = np.asarray(self.holds(present_m) @ self._same_subject, np.intp)
         if len(self._scales):

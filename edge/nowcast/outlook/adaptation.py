@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.outlook.results import HOURS, OutlookSettings
 from edge.nowcast.outlook.search import Hours
@@ -61,7 +61,7 @@ def best_categories(metres: Metres, settings: OutlookSettings) -> Grades:
 
 
 def adapt(
-    library: Hourly, cases: Hours, distance: Singles, now_m: Metres, settings: OutlookSettings
+    library: Hourly, cases: Hours, distance: Floats32, now_m: Metres, settings: OutlookSettings
 ) -> AnalogForecast:
     """Percentiles of what followed the cases. The first hour is persistence.
 
@@ -101,7 +101,7 @@ def _weighted_quantiles(metres: Metres, weights: Floats, shares: tuple[float, ..
     return picked_m
 
 
-def _weights(then_m: Metres, distance: Singles, now_m: Metres) -> Floats:
+def _weights(then_m: Metres, distance: Floats32, now_m: Metres) -> Floats:
     """[lead, case], summing to 1. The nearer the hour, the more it matters that a case began as now."""
     now_m = now_m[..., None]
     logs = np.log(np.maximum(then_m, 30) / np.maximum(now_m, 30))

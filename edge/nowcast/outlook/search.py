@@ -7,7 +7,7 @@ logarithms instead, and calls the sum a distance.
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.model.batches import in_batches
 from edge.nowcast.outlook.library import PAST_HOURS, Library
 from edge.nowcast.outlook.results import HOURS
@@ -59,7 +59,7 @@ class Search:
 
     def closest(
         self, wanted: Codes, count: int, before_s: float | None = None, apart_from: int | None = None
-    ) -> tuple[Hours, Singles]:
+    ) -> tuple[Hours, Floats32]:
         """The closest cases, closest first, and their distances.
 
         None is from the days just before `before_s` or from after it, nor from the days around `apart_from`.

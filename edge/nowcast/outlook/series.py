@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.met import sun
-from edge.nowcast.features.resolution import SERIES, ObservationResolution, present
+from edge.nowcast.features.resolution import SERIES, ObservationResolution, series_table
 from edge.nowcast.history import Floats, History, Times
 
 Codes = NDArray[np.uint8]
@@ -103,7 +103,7 @@ def hourly_series(
     reached = (-reach_s <= late_s) & (late_s < reach_s)
     rows = observed[nearest[reached]]
 
-    table = present(history, rows, resolution)[np.where(reached, reached.cumsum() - 1, -1)]
+    table = series_table(history, rows, resolution)[np.where(reached, reached.cumsum() - 1, -1)]
     values = _observed(dict(zip(SERIES, table.T, strict=True)))
     values["daylight"] = np.tanh(sun.elevation_deg(time_s.astype(float), *position) / 15)
     values["time_of_day"] = (time_s / 86_400 + position[1] / 360) % 1

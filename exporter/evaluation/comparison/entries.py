@@ -10,7 +10,7 @@ from exporter.methods.papers.predictors import VISIBILITY_SOURCES
 from exporter.methods.papers.settings import checked
 from exporter.methods.table import DEFAULT_METHOD, METHODS, find_method
 from exporter.training.choices import parse_gate, parse_settings
-from exporter.training.trainer import Recipe
+from exporter.training.trainer import TrainingOptions
 
 MOST_ENTRIES = 200
 
@@ -27,8 +27,8 @@ class Entry:
     def is_default(self) -> bool:
         return self.name == DEFAULT_METHOD
 
-    def recipe(self, **common: Any) -> Recipe:
-        return Recipe(
+    def training_options(self, **common: Any) -> TrainingOptions:
+        return TrainingOptions(
             self.method, METHODS[self.method], settings=self.settings, gate=parse_gate(self.gate), **common
         )
 

@@ -62,13 +62,13 @@ class Run:
 def run_in_time_order(entry: Entry, experiment: Experiment, with_own: bool) -> Run:
     """As `train` and `hindcast` would: the forecasts come from the exported bundle."""
     started_s = time.process_time()
-    recipe = entry.recipe(
+    options = entry.training_options(
         events=experiment.events,
         leads_min=experiment.leads_min,
         basis=experiment.resolution.basis,
         seed=experiment.seed,
     )
-    bundle = train_site(experiment.past, recipe).bundle()
+    bundle = train_site(experiment.past, options).bundle()
     cpu_s = time.process_time() - started_s
 
     test, forecaster = experiment.test, Forecaster(bundle.manifest)

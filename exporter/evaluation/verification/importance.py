@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge.nowcast.features.catalogue import FEATURES, Feature, input_group
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
@@ -48,7 +48,7 @@ def _group(feature: Feature) -> str:
     return words
 
 
-def _outcomes(hindcast: Hindcast) -> Singles:
+def _outcomes(hindcast: Hindcast) -> Floats32:
     """[row, event, lead], NaN where there is no case or the event never occurred."""
     outcomes = np.full(hindcast.predictions.probability.shape, np.nan, np.float32)
     for event in hindcast.predictions.events:
@@ -59,7 +59,7 @@ def _outcomes(hindcast: Hindcast) -> Singles:
     return outcomes
 
 
-def _sample(probability: Floats, outcomes: Singles, random: np.random.Generator) -> tuple[Rows, Floats]:
+def _sample(probability: Floats, outcomes: Floats32, random: np.random.Generator) -> tuple[Rows, Floats]:
     """Rows, drawn mostly from where the errors are, and the weights that undo that."""
     share = np.zeros(len(outcomes))
     for target in np.ndindex(outcomes.shape[1:]):

@@ -14,7 +14,7 @@ from edge.nowcast.features.catalogue import (
     SUN_ELEVATIONS,
     SUN_LEADS_MIN,
 )
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.model.batches import batches
 from exporter.dataset.outages import outage_masks
 from exporter.methods.compiling import GraphBuilder, compile_model
@@ -90,7 +90,7 @@ class _Stacking:
         self.columns = columns.astype(np.int64)
         self.width = self.columns.shape[1]
 
-    def __call__(self, features: Singles) -> Singles:
+    def __call__(self, features: Floats32) -> Floats32:
         """[row × target, input]"""
         return np.asarray(features[:, self.columns] * self.factor + self.offset).reshape(-1, self.width)
 
@@ -134,7 +134,7 @@ def fit_boosted(
 
     stacking = _Stacking(features, targets)
 
-    def predict(features: Singles) -> Singles:
+    def predict(features: Floats32) -> Floats32:
         return np.asarray(trees.predict_proba(stacking(features))[:, 1].reshape(len(features), -1))
 
     return Model(
@@ -142,7 +142,7 @@ def fit_boosted(
     )
 
 
-def _binned(inputs: Singles) -> Singles:
+def _binned(inputs: Floats32) -> Floats32:
     """Each value as the nearest of a few, which spares scikit-learn its slow weighted quantiles."""
     # The margins to the limits end each row. Their steps are even, so that one falls exactly on the limit.
     margins = inputs[:, _MARGINS]

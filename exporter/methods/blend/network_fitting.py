@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edge.nowcast.events import event_parts
 from edge.nowcast.features.catalogue import FEATURE_INDEX, FEATURES
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.history import Floats
 from edge.nowcast.model.batches import batches
 from edge.nowcast.model.thresholds import PRESENT
@@ -195,7 +195,7 @@ class TrainingSet:
             output_bias=output_bias[:targets],
         )
 
-    def _input_masks(self, schedule: Schedule) -> Singles:
+    def _input_masks(self, schedule: Schedule) -> Floats32:
         names = self._template.features
         present = self._rng.permutation(outage_masks(names, _PATTERNS, schedule.outages, self._rng))
         kept = (self._rng.random(present.shape) >= schedule.feature_dropout) / (1 - schedule.feature_dropout)
@@ -210,5 +210,5 @@ def _chance_to_keep(chance: Floats, count: int) -> Floats:
     return kept
 
 
-def _sigmoid(log_odds: Singles) -> Singles:
+def _sigmoid(log_odds: Floats32) -> Floats32:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))

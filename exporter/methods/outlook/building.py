@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.nowcast.features.resolution import Singles
+from edge.nowcast.features.resolution import Floats32
 from edge.nowcast.forecasts import Basis
 from edge.nowcast.history import History
 from edge.nowcast.outlook.adaptation import best_categories
@@ -86,7 +86,7 @@ def fit_widths(library: Library) -> Library:
     return replace(library, elements=(*elements, *(e for e in library.elements if e.is_hint)))
 
 
-def _events(hourly: Hourly) -> Singles:
+def _events(hourly: Hourly) -> Floats32:
     """[hour, event]: below alternate, below VFR and fog."""
     category = best_categories(hourly.metres, OutlookSettings())
     events = np.array([category < 1, category < 2, hourly.metres[0] < _FOG_M], np.float32)

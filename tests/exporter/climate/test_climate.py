@@ -237,6 +237,9 @@ def test_a_poor_archive_gets_a_report_that_says_what_is_missing(history, options
         (hourly([500]), [], "fewer than two"),
         (hourly([500] * 9), ["--event", "fog"], "not an event"),
         (hourly([500] * 9), ["--event", "rvr_lt_550"], "no RVR"),
+        (hourly([np.nan] * 9, rvr_m=400), [], "give an event like rvr_lt_550"),
+        (hourly([500] * 9, ceiling_m=30), ["--event", "ceiling_lt_60"], "one limit on visibility or RVR"),
+        (hourly([500] * 9), ["--event", "vis_lt_800_or_ceiling_lt_60"], "one limit on visibility or RVR"),
     ],
 )
 def test_mistakes_end_in_one_line_and_no_file(history, options, message, tmp_path):

@@ -76,8 +76,10 @@ def test_one_ranking_holds_every_entry_on_the_same_rows(compared):
 @pytest.mark.slow
 def test_the_scores_are_those_of_a_bundle_trained_before_the_split(compared):
     rows = {row["name"]: row for row in compared[1]["ranking"]}
-    recipe = parse_entries(["lda"])[1].recipe(events=("vis_lt_1000", "vis_lt_5000"), leads_min=(0, 120))
-    bundle = train_site(site_of(HISTORY.between(None, SPLIT_S)), recipe).bundle()
+    options = parse_entries(["lda"])[1].training_options(
+        events=("vis_lt_1000", "vis_lt_5000"), leads_min=(0, 120)
+    )
+    bundle = train_site(site_of(HISTORY.between(None, SPLIT_S)), options).bundle()
     said = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(ModelInputs(HISTORY)).predicted[480:-2, :, 1]
     low = HISTORY.columns["visibility_m"][480:, None] < [1000, 5000]
     for name, predicted in (("lda", said), ("persistence", low[:-2])):
@@ -150,7 +152,9 @@ def test_compare_and_verify_give_a_bundle_the_same_scores():
     entry = parse_entries(["lda"])[1]
     ranking = rank(experiment, [run_in_time_order(entry, experiment, False)])
     compared = next(row for row in ranking if row.name == "lda")
-    bundle = train_site(experiment.past, entry.recipe(events=("vis_lt_1000",), leads_min=(120,))).bundle()
+    bundle = train_site(
+        experiment.past, entry.training_options(events=("vis_lt_1000",), leads_min=(120,))
+    ).bundle()
     hindcast = run_hindcast(Nowcaster(bundle, LATITUDE, LONGITUDE), ModelInputs(HISTORY), LONGITUDE, SPLIT_S)
     verified = score_target(hindcast, "vis_lt_1000", 120, DayBootstrap(hindcast.days))
     assert (verified.cases, verified.events) == (compared.targets[0].cases, compared.targets[0].events)

@@ -25,8 +25,8 @@ from tests.support.training_sites import (
     bare_sensors,
     fit,
     hourly_reports,
-    recipe,
     site_of,
+    training_options,
     with_columns,
 )
 from tests.support.weather import LATITUDE, LONGITUDE, START_S, simulated_history
@@ -36,7 +36,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 @cache
 def trained_on_reports(name):
-    return train_site(site_of(hourly_reports()), recipe(name))
+    return train_site(site_of(hourly_reports()), training_options(name))
 
 
 @pytest.mark.slow
@@ -65,7 +65,7 @@ def test_a_bundle_from_hourly_reports_runs_in_the_daemon_with_a_lone_sensor(name
 
 @pytest.mark.parametrize("name", PAPER_METHODS)
 def test_a_bundle_from_bare_sensors_forecasts_other_weeks(name):
-    bundle = train_site(site_of(bare_sensors()), recipe(name, ("vis_lt_1000",), (30,))).bundle()
+    bundle = train_site(site_of(bare_sensors()), training_options(name, ("vis_lt_1000",), (30,))).bundle()
     later = simulated_history(10, seed=2)
     forecast = Nowcaster(bundle, LATITUDE, LONGITUDE).predict(ModelInputs(later)).probability[:-3, 0, 0]
     observed = later.columns["mor_m"][3:] < 1000
@@ -103,7 +103,7 @@ def test_the_graph_agrees_whatever_is_missing(name, changes):
 @pytest.mark.parametrize("name", PAPER_METHODS)
 def test_an_archive_without_fog_leaves_everything_to_the_chain(name):
     clear = with_columns(hourly_reports(), visibility_m=np.full(len(hourly_reports()), 10_000.0))
-    manifest = train_site(site_of(clear), recipe(name)).bundle().manifest
+    manifest = train_site(site_of(clear), training_options(name)).bundle().manifest
     assert {target.source for target in manifest.targets} == {"chain"}
 
 
@@ -123,7 +123,7 @@ def test_lda_refuses_an_archive_in_which_nothing_varies_within_a_class():
 
 def test_the_same_seed_gives_the_same_file():
     assert (
-        train_site(site_of(hourly_reports()), recipe("experts")).pack()
+        train_site(site_of(hourly_reports()), training_options("experts")).pack()
         == trained_on_reports("experts").pack()
     )
 

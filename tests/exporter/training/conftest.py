@@ -1,7 +1,7 @@
 import pytest
 
 from exporter.methods.blend import boosting, method
-from exporter.training.trainer import Recipe, train_site
+from exporter.training.trainer import TrainingOptions, train_site
 from tests.support.training_sites import site_of
 from tests.support.weather import as_hourly_reports, simulated_history
 
@@ -16,4 +16,4 @@ def short_fits():
 
 @pytest.fixture(scope="package")
 def hourly_training(short_fits):
-    return train_site(site_of(as_hourly_reports(simulated_history(150))), Recipe())
+    return train_site(site_of(as_hourly_reports(simulated_history(150))), TrainingOptions())

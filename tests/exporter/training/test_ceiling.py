@@ -7,8 +7,8 @@ from edge.nowcast.events import DEFAULT_EVENTS, LVP_EVENTS, event_state, implies
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
 from exporter.dataset.cases import subject_metres
-from exporter.training.trainer import Recipe, train_site
-from tests.support.training_sites import hourly_reports, recipe, site_of
+from exporter.training.trainer import TrainingOptions, train_site
+from tests.support.training_sites import hourly_reports, site_of, training_options
 from tests.support.weather import (
     LATITUDE,
     LONGITUDE,
@@ -28,7 +28,7 @@ def cloudy_reports(days, seed=0):
 
 @pytest.fixture(scope="module")
 def training(short_fits):
-    return train_site(site_of(cloudy_reports(150)), Recipe(leads_min=(30, 60, 180)))
+    return train_site(site_of(cloudy_reports(150)), TrainingOptions(leads_min=(30, 60, 180)))
 
 
 @pytest.fixture(scope="module", params=["model", "chain"])
@@ -88,11 +88,13 @@ def test_with_the_ceiling_unknown_a_joined_event_may_say_yes_but_never_no(bundle
 
 def test_an_archive_without_ceilings_cannot_teach_them():
     with pytest.raises(UserError, match="no ceilings"):
-        train_site(site_of(hourly_reports()), Recipe(events=[LVP]))
+        train_site(site_of(hourly_reports()), TrainingOptions(events=[LVP]))
 
 
 def test_a_papers_method_leaves_the_ceiling_to_the_chain():
-    manifest = train_site(site_of(cloudy_reports(60)), recipe("lda", ["vis_lt_1000", LVP], [60])).manifest
+    manifest = train_site(
+        site_of(cloudy_reports(60)), training_options("lda", ["vis_lt_1000", LVP], [60])
+    ).manifest
     assert {target.source for target in manifest.targets if target.event == LVP} == {"chain"}
 
 

@@ -5,16 +5,16 @@ import pytest
 
 from edge.nowcast.inputs import ModelInputs
 from edge.nowcast.nowcaster import Nowcaster
-from exporter.training.trainer import Recipe, train_site
+from exporter.training.trainer import TrainingOptions, train_site
 from tests.support.other_inputs import with_all_inputs
 from tests.support.training_sites import site_of
 from tests.support.weather import LATITUDE, LONGITUDE
 
-RECIPE = Recipe(events=["vis_lt_1000"], leads_min=[120, 360])
+OPTIONS = TrainingOptions(events=["vis_lt_1000"], leads_min=[120, 360])
 
 
 def trained(inputs):
-    bundle = train_site(site_of(inputs.site).with_inputs(inputs), RECIPE).bundle()
+    bundle = train_site(site_of(inputs.site).with_inputs(inputs), OPTIONS).bundle()
     return Nowcaster(bundle, LATITUDE, LONGITUDE)
 
 

@@ -18,7 +18,7 @@ from exporter.dataset.cases import SiteHistory
 from exporter.methods.blend import boosting, method
 from exporter.methods.compiling import convert
 from exporter.methods.method import Method, Model
-from exporter.training.trainer import Recipe, train_site
+from exporter.training.trainer import TrainingOptions, train_site
 from tests.support.training_sites import site_of
 from tests.support.weather import (
     LATITUDE,
@@ -66,7 +66,7 @@ def logistic(*names, compiled_c=1.0):
             )
         return models
 
-    return Recipe("logistic", Method("", fit, events=("vis_lt_1000",), leads_min=(180,)))
+    return TrainingOptions("logistic", Method("", fit, events=("vis_lt_1000",), leads_min=(180,)))
 
 
 def test_an_hourly_archive_takes_its_short_leads_from_the_starter(hourly_training):
@@ -140,7 +140,9 @@ def test_skill_is_measured_out_of_fold_and_the_gate_loses_under_one_percent(hour
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_file():
     site = site_of(as_hourly_reports(simulated_history(50)))
-    first, again, other = (train_site(site, Recipe(leads_min=[60], seed=seed)).pack() for seed in (3, 3, 4))
+    first, again, other = (
+        train_site(site, TrainingOptions(leads_min=[60], seed=seed)).pack() for seed in (3, 3, 4)
+    )
     assert first == again != other
 
 
@@ -148,7 +150,7 @@ def test_the_same_seed_gives_the_same_file():
 def test_a_few_clear_days_do_not_unlearn_fog(use_starter):
     history = simulated_history(6)
     history.columns["mor_m"][:] = np.maximum(history.columns["mor_m"], 6000)
-    nowcaster = nowcaster_of(train_site(site_of(history), Recipe(use_starter=use_starter)))
+    nowcaster = nowcaster_of(train_site(site_of(history), TrainingOptions(use_starter=use_starter)))
     fog = steady_history(120, mor_m=120, temperature_c=5, humidity_pct=100, wind_speed_ms=1)
     assert nowcaster.predict(ModelInputs(fog)).probability[-1, 0, 1] > (0.6 if use_starter else 0.4)
 
@@ -158,7 +160,7 @@ def test_the_camera_warns_of_simulated_drifting_fog(monkeypatch):
     monkeypatch.setattr(method, "_STEPS", 320)
     monkeypatch.setattr(boosting, "_EXAMPLES", 10_000)
     nowcaster = nowcaster_of(
-        train_site(site_of(with_drifting_fog(90)), Recipe(events=["vis_lt_1000"], leads_min=[30]))
+        train_site(site_of(with_drifting_fog(90)), TrainingOptions(events=["vis_lt_1000"], leads_min=[30]))
     )
     used = {name for graph in nowcaster.bundle.manifest.graphs for name in graph.features}
     assert {"log_camera_minimum", "log_camera_minimum_lag_5min", "log_camera_minimum_lag_10min"} <= used
@@ -172,7 +174,9 @@ def test_own_events_and_leads_with_rvr():
     reports = as_hourly_reports(simulated_history(40))
     visibility_m = reports.columns["visibility_m"]
     reports.columns["rvr_m"] = np.where(visibility_m < 1500, 2.5 * visibility_m, np.nan)
-    training = train_site(site_of(reports), Recipe(events=["rvr_lt_550", "vis_lt_400"], leads_min=[240, 15]))
+    training = train_site(
+        site_of(reports), TrainingOptions(events=["rvr_lt_550", "vis_lt_400"], leads_min=[240, 15])
+    )
     nowcaster = nowcaster_of(training)
     nowcast = nowcaster.issue(ModelInputs(steady_history(9, visibility_m=300, rvr_m=750)))
     assert [(f.event, f.lead_min, f.decided_by) for f in nowcast.forecasts] == [
@@ -198,7 +202,7 @@ def test_own_events_and_leads_with_rvr():
 def test_training_never_starts_from_weights_that_saw_the_site(source):
     reports = as_hourly_reports(simulated_history(8))
     site = SiteHistory("here", reports, round(source.latitude), round(source.longitude))
-    manifest = train_site(site, Recipe(method=Method("", lambda _: []), leads_min=[30, 60])).manifest
+    manifest = train_site(site, TrainingOptions(method=Method("", lambda _: []), leads_min=[30, 60])).manifest
     inherited = {other.name for other in manifest.sources if other.through_starter}
     assert inherited
     assert source.name not in inherited
@@ -219,10 +223,10 @@ def test_a_target_without_skill_uses_the_chain():
     def contrary(task):
         return fit(replace(task, cases=replace(task.cases, future_m=200_000 / task.cases.future_m)))
 
-    recipe = logistic("spread_c", "hour_cosine")
-    fit = recipe.method.fit
+    options = logistic("spread_c", "hour_cosine")
+    fit = options.method.fit
     training = train_site(
-        site_of(simulated_history(40)), replace(recipe, method=replace(recipe.method, fit=contrary))
+        site_of(simulated_history(40)), replace(options, method=replace(options.method, fit=contrary))
     )
     assert {target.source for target in training.manifest.targets} == {"chain"}
     assert (
@@ -237,8 +241,8 @@ def test_a_graph_that_differs_from_its_model_is_not_exported():
 
 
 def test_a_hand_written_gate_gets_its_measured_rate():
-    recipe = replace(logistic("spread_c"), gate=GateRule(5000, 95, None))
-    training = train_site(site_of(simulated_history(40)), recipe)
+    options = replace(logistic("spread_c"), gate=GateRule(5000, 95, None))
+    training = train_site(site_of(simulated_history(40)), options)
     (target,) = (target for target in training.manifest.targets if target.gate)
     gated = training.out_of_fold.decided_by[:, 0, 0] == RULE
     assert target.gate.rate == pytest.approx(
@@ -247,16 +251,16 @@ def test_a_hand_written_gate_gets_its_measured_rate():
 
 
 @pytest.mark.parametrize(
-    ("history", "recipe", "cause"),
+    ("history", "options", "cause"),
     [
-        (simulated_history(0.3), Recipe(), "at least 100 observations"),
-        (steady_history(9, temperature_c=3), Recipe(), "no visibility"),
-        (simulated_history(2), Recipe(events=["rvr_lt_550"]), "no RVR"),
-        (simulated_history(2), Recipe(events=["fog"]), "not an event"),
-        (simulated_history(2), Recipe(leads_min=[3000]), "leads of 0 to 1440"),
-        (simulated_history(9, 60), Recipe(leads_min=[25]), "about 60 min apart"),
+        (simulated_history(0.3), TrainingOptions(), "at least 100 observations"),
+        (steady_history(9, temperature_c=3), TrainingOptions(), "no visibility"),
+        (simulated_history(2), TrainingOptions(events=["rvr_lt_550"]), "no RVR"),
+        (simulated_history(2), TrainingOptions(events=["fog"]), "not an event"),
+        (simulated_history(2), TrainingOptions(leads_min=[3000]), "leads of 0 to 1440"),
+        (simulated_history(9, 60), TrainingOptions(leads_min=[25]), "about 60 min apart"),
     ],
 )
-def test_mistakes_are_named(history, recipe, cause):
+def test_mistakes_are_named(history, options, cause):
     with pytest.raises(UserError, match=cause):
-        train_site(site_of(history), recipe)
+        train_site(site_of(history), options)
