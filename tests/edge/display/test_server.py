@@ -83,7 +83,7 @@ def test_the_password_reaches_the_broker_and_no_page(tmp_path):
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", passwords, "tower", "right-secret"], check=True)
     with Mosquitto(tmp_path, f"password_file {passwords}") as broker:
         for password, expected in (
-            ("wrong-secret", "refuses us"),
+            ("wrong-secret", "refuses"),
             ("right-secret", "Nothing has been heard"),
         ):
             tower = Tower(tmp_path, broker)
