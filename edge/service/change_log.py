@@ -31,10 +31,12 @@ class ChangeLog:
                 return
             self.number = last.number
             if last.kind != "service" or last.state != "stopped":
-                span = self._record.reader.span()
-                heard_s = max(last.time.timestamp(), span[1] if span else 0)
+                heard_s = self._record.reader.last_heard_s(last.time.timestamp())
+                # A clock that has come up behind must not move the loss, now or when it is set.
+                known = last.clock_trusted and not self._record.clock_trusted
+                time = utc(heard_s if known else min(heard_s, now_s - 0.001))
                 text = "the service was killed or lost its power at about this time"
-                self.note(utc(min(heard_s, now_s - 0.001)), "service", "", "interrupted", text)
+                self._add(Change(time, "service", "", "interrupted", text=text), time_is_known=known)
 
     def read(self, message: Message) -> None:
         for change in self._detector.read(message):
@@ -61,9 +63,10 @@ class ChangeLog:
     ) -> None:
         self._add(Change(time, kind, subject, state, None, text, details or {}))
 
-    def _add(self, change: Change) -> None:
+    def _add(self, change: Change, time_is_known: bool = False) -> None:
         self.number += 1
-        change = replace(change, number=self.number, clock_trusted=self._record.clock_trusted)
+        trusted = time_is_known or self._record.clock_trusted
+        change = replace(change, number=self.number, clock_trusted=trusted)
         self._record.add_change(change)
         self._send(change)
         self.unsaved_kinds.add(change.kind)
