@@ -226,7 +226,7 @@ class Core:
         with_nowcast = not self._awaits_first_frame()
         occasion = Occasion(now_s, known, self._health.clock_trusted, around, with_nowcast, minute)
         if self._backlog is None:
-            return self._forecasting.issue([occasion])[0]
+            return self._forecasting.issue([[occasion]])[0]
         self._backlog.postpone(self._forecasting, occasion)
         return []
 

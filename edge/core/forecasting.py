@@ -121,10 +121,11 @@ class Forecasting:
     def stamp(self, now_s: float, lifetime_s: float) -> dict[str, Any]:
         return {"time": utc(now_s), "expires": utc(now_s + lifetime_s), "simulated": self._simulated}
 
-    def issue(self, occasions: Sequence[Occasion]) -> list[list[Message]]:
-        """The messages of each. The last one's history must end with one row for each occasion."""
-        last = occasions[-1]
-        nowcasts = self._nowcasts(len(occasions), last.inputs, last.clock_trusted)
+    def issue(self, stretches: Sequence[Sequence[Occasion]]) -> list[list[Message]]:
+        """The messages of each occasion. A stretch's last history ends with a row for each of its occasions."""
+        occasions = [occasion for stretch in stretches for occasion in stretch]
+        ends = [(stretch[-1].inputs, len(stretch)) for stretch in stretches]
+        nowcasts = self._nowcasts(ends, occasions[-1].clock_trusted)
         return [list(self._messages(*pair)) for pair in zip(occasions, nowcasts, strict=True)]
 
     def _messages(self, occasion: Occasion, nowcast: Nowcast) -> Iterator[Message]:
@@ -177,16 +178,16 @@ class Forecasting:
         except Exception as error:  # as for the nowcast
             return Outlook(reason=f"the model's past cases cannot be searched: {error}"[:200])
 
-    def _nowcasts(self, count: int, inputs: ModelInputs, clock_trusted: bool) -> list[Nowcast]:
+    def _nowcasts(self, ends: list[tuple[ModelInputs, int]], clock_trusted: bool) -> list[Nowcast]:
         if self.model.nowcaster is None:
-            return [Nowcast(self.basis, [], [])] * count
+            return [Nowcast(self.basis, [], [])] * sum(count for _, count in ends)
         try:
             correct = self._learner.correct if self._config.model.learn else None
-            return self.model.nowcaster.issue_last(count, inputs, clock_trusted, correct)
+            return self.model.nowcaster.issue_last(ends, clock_trusted, correct)
         except Exception as error:  # whatever is wrong with a model, observations and alerts must go on
             log.exception("the model failed")
             self.use(fallback_model(self.model.chain, f"the model failed while running: {error}"[:200]))
-            return self._nowcasts(count, inputs, clock_trusted)
+            return self._nowcasts(ends, clock_trusted)
 
 
 def _within_range(nowcast: Nowcast, range_end_m: float) -> Nowcast:

@@ -1,5 +1,6 @@
 """Observations over time, as arrays. An archive and the box's last day both take this form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,12 @@ class History:
     time_s: Times
     columns: dict[str, Floats]
     weather: NDArray[np.object_] | None = None
+
+    @staticmethod
+    def join(parts: Sequence["History"]) -> "History":
+        """One after the other. They have the same columns, and their weather is left out."""
+        columns = {name: np.concatenate([p.columns[name] for p in parts]) for name in parts[0].columns}
+        return History(np.concatenate([part.time_s for part in parts]), columns)
 
     def __len__(self) -> int:
         return len(self.time_s)

@@ -1,7 +1,7 @@
 """Forecasts from a history and a bundle. The box and the hindcast run this same code."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
 
@@ -94,17 +94,29 @@ class Nowcaster:
         """The forecast at the site's last row."""
         if not len(inputs.site):
             inputs = ModelInputs(History(np.zeros(1, np.int64), {}))
-        return self.issue_last(1, inputs, clock_trusted, correct)[0]
+        return self.issue_last([(inputs, 1)], clock_trusted, correct)[0]
 
     def issue_last(
-        self, count: int, inputs: ModelInputs, clock_trusted: bool = True, correct: Correction | None = None
+        self,
+        stretches: Sequence[tuple[ModelInputs, int]],
+        clock_trusted: bool = True,
+        correct: Correction | None = None,
     ) -> list[Nowcast]:
-        """The forecasts at the site's last rows, each exactly as if it had been issued alone."""
-        site, scorer = inputs.site, self.bundle.scorer
-        rows = np.arange(len(site) - count, len(site))
-        score = partial(scorer, singly=True) if scorer and count > 1 else scorer
-        said = self._forecaster(site.time_s[rows], self.features(inputs, rows, clock_trusted), score)
-        return self._nowcasts(correct(self, site, rows, said) if correct else said)
+        """The forecasts at that many last rows of each site, each exactly as if it had been issued alone.
+
+        The stretches are in time order, and their sites have the same columns.
+        """
+        sites, parts = [], []
+        for inputs, count in stretches:
+            rows = np.arange(len(inputs.site) - count, len(inputs.site))
+            sites.append(inputs.site.rows(slice(-count, None)))
+            parts.append(self.features(inputs, rows, clock_trusted))
+        width = min(part.shape[1] for part in parts)  # further columns are of inputs that no graph takes
+        site, features = History.join(sites), np.concatenate([part[:, :width] for part in parts])
+        scorer = self.bundle.scorer
+        score = partial(scorer, singly=True) if scorer and len(site) > 1 else scorer
+        said = self._forecaster(site.time_s, features, score)
+        return self._nowcasts(correct(self, site, np.arange(len(site)), said) if correct else said)
 
     def _nowcasts(self, said: Predictions) -> list[Nowcast]:
         # An event that is predicted because a rarer one is has, for now, a lower threshold.

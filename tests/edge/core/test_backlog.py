@@ -52,12 +52,14 @@ def one_by_one(config, items):
 def test_batches_change_no_message_and_no_order(config, step_s, monkeypatch):
     items = list(evening(step_s))
     expected = one_by_one(config, items)
-    counts, issue_last = [], Nowcaster.issue_last
+    batches, issue_last = [], Nowcaster.issue_last
     monkeypatch.setattr(
-        Nowcaster, "issue_last", lambda self, n, *rest: counts.append(n) or issue_last(self, n, *rest)
+        Nowcaster,
+        "issue_last",
+        lambda self, ends, *rest: batches.append(ends) or issue_last(self, ends, *rest),
     )
     assert list(replay_messages(config, items)) == expected
-    assert max(counts) > 10
+    assert max(count for ends in batches for _, count in ends) > 10 and max(map(len, batches)) > 3
 
 
 def test_what_came_before_a_damaged_line_is_still_given(config):
