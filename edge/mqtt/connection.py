@@ -9,6 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge import system
 from edge.config.broker import Mqtt
 from edge.mqtt.client import KEEPALIVE_S, PacedClient, client_factory, explain_failure
 
@@ -51,6 +52,7 @@ class Connection:
     def _report(self, problem: str | None) -> None:
         if problem != self._problem:
             self._problem = problem
+            system.notify(f"STATUS={problem or ''}")  # for `systemctl status` and the doctor
             self._on_problem(problem)
         self.settled.set()
 
@@ -78,6 +80,10 @@ class Connection:
 
         self._refusals.clear()
         client.on_connect = answered
+        # paho would make this pair by listening on a TCP port, which the units' sandbox forbids.
+        client._sockpairR, client._sockpairW = pair = socket.socketpair()
+        for end in pair:
+            end.setblocking(False)
         settings = self._settings
         client.connect(settings.host, settings.port, _BULK_KEEPALIVE_S if self._bulk else KEEPALIVE_S)
         if self._bulk and isinstance(connection := client.socket(), socket.socket):
@@ -90,7 +96,9 @@ class Connection:
                 self._poll(client)
         where = f"{settings.host}:{settings.port}"
         if self._refusals:
+            who = f"the user {settings.username}" if settings.username else "a client that has no username"
             return (
-                f"{where} refuses us ({self._refusals[0]}): check username, password_file and the certificate"
+                f"{where} refuses {who} ({self._refusals[0]}): check the username, its password and the "
+                "certificate; on an installed box, a command needs sudo to read the password"
             )
         return f"{where} hung up or stopped answering"
