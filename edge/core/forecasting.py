@@ -122,7 +122,7 @@ class Forecasting:
         return {"time": utc(now_s), "expires": utc(now_s + lifetime_s), "simulated": self._simulated}
 
     def issue(self, stretches: Sequence[Sequence[Occasion]]) -> list[list[Message]]:
-        """The messages of each occasion. A stretch's last history ends with a row for each of its occasions."""
+        """Each occasion's messages. A stretch's last history ends with one row for each of its occasions."""
         occasions = [occasion for stretch in stretches for occasion in stretch]
         ends = [(stretch[-1].inputs, len(stretch)) for stretch in stretches]
         nowcasts = self._nowcasts(ends, occasions[-1].clock_trusted)
