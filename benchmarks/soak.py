@@ -27,6 +27,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from benchmarks.process import usage
 from camera.synthetic import Scene
+from edge.clock import utc
 from edge.config.loading import load_config
 from edge.nowcast.bundle import STARTER_PATH
 from edge.storage.history_reader import HistoryReader
@@ -60,11 +61,14 @@ class Soak(ExitStack):
         super().__init__()
         self.directory = directory
         self.minute = self.sent = self.heard = self.sent_in_outages = 0
+        self.minutes = Counter[str]()
         self._chance = random.Random(0)
         self._arrivals: queue.SimpleQueue[bytes | bytearray] = queue.SimpleQueue()
         (directory / "clock").write_bytes(struct.pack("ddd", START_S, 0, 1))
         self._clock_error_s = 0
-        self._stored_s: list[float] = []
+        self._stored_s: list[float] = []  # the minutes that must be on disk, and have not been looked for
+        self._has_disk = True
+        self._record = Record(directory / "card/simulated")
         (directory / "card").mkdir()
         point_link(directory / "data", "card")
         self._clock = mmap.mmap(os.open(directory / "clock", os.O_RDWR), 24)
@@ -135,6 +139,15 @@ class Soak(ExitStack):
         else:
             self.sent_in_outages += 1
             time.sleep(0.01)
+        if self.minute % 30 == 0 and self._has_disk:
+            self._wait_for_disk()
+
+    def _wait_for_disk(self) -> None:
+        """At this speed, a disk that hesitates for two seconds would have hung for hours."""
+        time_s = self.now_s + self._clock_error_s - 600
+        paths = [self._record.messages_path(int(time_s // 3600 * 3600), trusted) for trusted in (True, False)]
+        with suppress(AssertionError):  # an hour that never comes is counted among the missing minutes
+            wait_until(lambda: any(path.exists() for path in paths), timeout_s=20)
 
     def clear_minute(self, directions: tuple[str, ...]) -> None:
         """Four frames from each sensor. It waits for the minute's writes, so that no two are merged."""
@@ -234,9 +247,11 @@ class Soak(ExitStack):
 
     def disk_gone(self) -> None:
         point_link(self.directory / "data", "site.toml")
+        self._has_disk = False
         for _ in range(self._chance.randrange(10, 600)):
             self.step()
         point_link(self.directory / "data", "card")
+        self._has_disk = True
 
     def maintenance(self) -> None:
         config = load_config(self.box.config_path)
@@ -248,17 +263,19 @@ class Soak(ExitStack):
         write_maintenance(config, "visibility", 0)
         time.sleep(0.5)
 
-    def minutes_missing(self) -> tuple[int, int]:
-        """Of the minutes that followed a valid frame: from 30 days of history, and from 7 days of record."""
-        directory = self.directory / "card/simulated"
-        with HistoryReader(directory / STORE_NAME) as reader:
-            history_s = {time_s for piece in reader.between(0, math.inf) for time_s in piece.time_s.tolist()}
-        record_s = {minute.time_s for minute in Record(directory).minutes(0, math.inf)}
-        due_s = [time_s for time_s in self._stored_s if time_s < self.now_s]
-        return (
-            len({time_s for time_s in due_s if time_s > self.now_s - 30 * 86_400} - history_s),
-            len({time_s for time_s in due_s if time_s > self.now_s - 7 * 86_400} - record_s),
-        )
+    def look_for_minutes(self, until_s: float) -> None:
+        """Each minute that followed a valid frame must be in the history and in the record."""
+        due_s = {time_s for time_s in self._stored_s if time_s < until_s}
+        self._stored_s = [time_s for time_s in self._stored_s if time_s >= until_s]
+        from_s = min(due_s, default=until_s)
+        with HistoryReader(self.directory / "card/simulated" / STORE_NAME) as reader:
+            history_s = {t for piece in reader.between(from_s, until_s) for t in piece.time_s.tolist()}
+        record_s = {minute.time_s for minute in self._record.minutes(from_s, until_s)}
+        self.minutes["looked for"] += len(due_s)
+        for where, found_s in {"history": history_s, "record": record_s}.items():
+            self.minutes[f"missing from the {where}"] += len(lost_s := sorted(due_s - found_s))
+            if lost_s:
+                print(f"the {where} lacks {len(lost_s)} minutes, from {utc(lost_s[0])} to {utc(lost_s[-1])}")
 
     def disk_mb(self) -> float:
         size_bytes = 0
@@ -295,6 +312,7 @@ def main(days: int, faults_a_day: float) -> None:
             soak.disk_gone,
             soak.maintenance,
         ]
+        looked_s = soak.now_s
         print("day  memory MB  descriptors  threads  disk MB  written MB a day")
         for day in sorted({min(2, days), *(days * part // 12 for part in range(1, 13))} - {0}):
             while soak.minute < 1440 * day:
@@ -303,6 +321,9 @@ def main(days: int, faults_a_day: float) -> None:
                     faults[fault.__name__] += 1
                     fault()
                 soak.step()
+                if soak.now_s >= looked_s + 3 * 86_400:  # well before the record lets them go
+                    looked_s = soak.now_s
+                    soak.look_for_minutes(looked_s - 86_400)
             now = usage(soak.box.process.pid)
             print(
                 f"{day:3}  {now.memory_mb:9.1f}  {now.descriptors:11}  {now.threads:7}  "
@@ -311,7 +332,8 @@ def main(days: int, faults_a_day: float) -> None:
             )
         counted = soak.frames_counted()
         soak.box.stop()
-        print("minutes missing from the history: {}; from the record: {}".format(*soak.minutes_missing()))
+        soak.look_for_minutes(soak.now_s)
+        print(f"minutes: {dict(soak.minutes)}")
         print(f"faults: {dict(faults)}")
         print(f"frames sent with the broker up: {soak.sent}; seen by the subscriber: {soak.heard}")
         print(f"frames sent in all: {soak.sent + soak.sent_in_outages}; counted by the box: {counted}")
