@@ -7,7 +7,7 @@ from camera.results import Sweep
 from edge.core.ambient import Ambient
 from edge.core.channel import WINDOW_S
 from edge.core.directional import sees_fog_all_around
-from edge.core.quality.consistency import Air, Measured, check_drift, check_dry_fog
+from edge.core.quality.consistency import Air, Measured, check_clear_sky, check_drift, check_dry_fog
 from edge.core.quality.doubts import FOG_UNDER_M, Backdated, Doubt
 from edge.core.quality.range_end import FOG_POSSIBLE_FROM_PCT, check_range_end
 from edge.core.quality.sensor import CLOUD, HEIGHTS, MOR
@@ -63,9 +63,9 @@ class QualityControl:
         check_drift(sensors, step_s)
         for source in self._sources.values():
             if not source.is_report:
-                self._check_cloud(source, now_s)
+                self._check_cloud(source, now_s, air, step_s)
 
-    def _check_cloud(self, source: Source, now_s: float) -> None:
+    def _check_cloud(self, source: Source, now_s: float, air: Air, step_s: float) -> None:
         """Low cloud is left alone: it already calls for the LVP state that a doubt would make unknown."""
         known = {name: channel.latest or 0 for name in CLOUD if (channel := source.known(name, now_s))}
         height = next((name for name in HEIGHTS if name in known), None)
@@ -75,6 +75,18 @@ class QualityControl:
             source.quality.cloud_changed()
         if height and known.get("ceiling_m", known[height]) >= self._low_cloud_m:
             source.quality.judge_cloud(height, source.is_feed)
+        if known:
+            is_clear = "cloud_base_m" not in known and known.get("cloud_oktas") == 0
+            check_clear_sky(source.quality, is_clear, air.weather, self._low_report_age_s(now_s), step_s)
+
+    def _low_report_age_s(self, now_s: float) -> float | None:
+        """A report that has gone stale still counts, because losing it must not end a doubt."""
+        ages_s = [
+            now_s - time_s
+            for name, (time_s, ceiling_m) in self._ambient.last_ceilings.items()
+            if name in self._sources and self._sources[name].is_report and 0 < ceiling_m < self._low_cloud_m
+        ]
+        return min(ages_s, default=None)
 
     def shift(self, step_s: float) -> None:
         self._checked_s += step_s

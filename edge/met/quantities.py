@@ -130,5 +130,6 @@ _VERDICTS = (
     Verdict("station_pressure_hpa", "stuck", _PRESSURES),
     Verdict("cloud_base_m", "stuck", _CLOUD),
     Verdict("ceiling_m", "stuck", _CLOUD),
+    Verdict("cloud_oktas", "stuck", _CLOUD),
 )
 VERDICTS = {1 << place: verdict for place, verdict in enumerate(_VERDICTS)}

@@ -1,14 +1,18 @@
-"""Visibility against the other quantities and the other visibility sensors."""
+"""Visibility and cloud against the other quantities and the other sensors."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge.core.quality.doubts import FOG_UNDER_M
-from edge.core.quality.sensor import MOR, SensorQuality
+from edge.core.quality.sensor import CLEAR_SKY, MOR, SensorQuality
 
 _DRY_UNDER_PCT = 70
 _LOWERS_VISIBILITY_WHEN_DRY = re.compile("RA|DZ|SN|SG|PL|GR|GS|IC|UP|FU|DU|SA|SS|DS|VA")
+
+_FALLS_FROM_CLOUD = re.compile(r"(?<!\S)[-+]?(FZ)?(RA|DZ|SN)")  # not showers, and not blowing snow
+_CLOUDLESS_PRECIPITATION_LIMIT_S = 45 * 60
+_REPORT_COVERS_S = 600  # an observer may have looked at the sky this long before the report's time
 
 _DRIFT_RATIO = 3
 _AGREEMENT_RATIO = 2
@@ -39,6 +43,25 @@ def check_dry_fog(quality: SensorQuality, mor_m: float, air: Air) -> bool:
         reason = "reads fog in dry air without precipitation, so a web or dirt may be in its beam"
         quality.raise_doubt(MOR, "dry", reason)
     return False
+
+
+def check_clear_sky(
+    quality: SensorQuality, is_clear: bool, weather: str | None, low_report_age_s: float | None, step_s: float
+) -> None:
+    """A ceilometer that is frozen at "no cloud" shows itself only when something else needs cloud.
+
+    `low_report_age_s` is given if the site's last report had a low ceiling. Without weather, a doubt stands.
+    """
+    clear_s = lasted_s(quality, CLEAR_SKY, is_clear, step_s)
+    falls = bool(_FALLS_FROM_CLOUD.search(weather or ""))
+    falling_s = min(lasted_s(quality, "precipitation", falls, step_s), clear_s)
+    if low_report_age_s is not None and clear_s >= low_report_age_s + _REPORT_COVERS_S:
+        quality.raise_doubt("cloud_oktas", "stuck", "sees no cloud, but the METAR has a low ceiling")
+    elif falling_s >= _CLOUDLESS_PRECIPITATION_LIMIT_S:
+        reason = "has seen no cloud in 45 min of precipitation"
+        quality.raise_doubt("cloud_oktas", "stuck", reason, falling_s)
+    elif weather is not None and not falls and low_report_age_s is None:
+        quality.end_doubt("cloud_oktas", "stuck")
 
 
 def check_drift(sensors: Sequence[Measured], step_s: float) -> None:

@@ -31,6 +31,7 @@ LUMINANCE = "luminance_cd_m2"
 HEIGHTS = ("cloud_base_m", "ceiling_m")
 CLOUD = (*HEIGHTS, "cloud_oktas")
 WATCHED = frozenset({LUMINANCE, *AMBIENT_WORDS, *CLOUD})  # beside MOR
+CLEAR_SKY = "clear_sky"  # a key of `evidence_s`
 
 _SHORTEST_AMBIENT_LIMIT_S = 3600
 _VANE_TURNS_FROM_MS = 1
@@ -157,6 +158,8 @@ class SensorQuality:
         runs = self.state.runs
         if (run := runs.get(quantity)) is None:
             runs[quantity] = Run(value, time_s)
+            if quantity == "cloud_base_m":
+                self.cloud_changed()
         elif run.add(time_s, value):
             if quantity in CLOUD:
                 self.cloud_changed()
@@ -183,7 +186,8 @@ class SensorQuality:
             self.raise_doubt(quantity, "stuck", reason, run.duration_s)
 
     def cloud_changed(self) -> None:
-        for quantity in HEIGHTS:
+        self.state.evidence_s.pop(CLEAR_SKY, None)
+        for quantity in CLOUD:
             self.end_doubt(quantity, "stuck")
             if run := self.state.runs.get(quantity):
                 run.interrupt()

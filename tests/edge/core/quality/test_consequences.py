@@ -51,6 +51,52 @@ def test_a_clear_sky_passing_cloud_and_steady_low_cloud_are_believed(tmp_path, b
     assert not any(observation["doubted"] for observation in bench.all("observation"))
 
 
+def feed(bench, name, payload):
+    bench.tell(FeedMessage, name, payload, False)
+
+
+def metar(bench, groups):
+    feed(bench, "metar", f"TEST {bench.time():%d%H%M}Z 00000KT 9999 {groups} 05/03 Q1020")
+
+
+METAR_FEED = '[[feed]]\nname = "metar"\ntopic = "m"\nformat = "metar"'
+
+
+def test_a_clear_sky_gives_way_to_the_low_ceiling_in_the_sites_metar(tmp_path):
+    path = write_site(tmp_path, CEILOMETER, METAR_FEED)
+    bench = Bench(path)
+    assert sky(bench, [None] * 15) == ("none", "cat_1")
+    metar(bench, "OVC001")
+    assert sky(bench, [None] * 2)[0] == "active"
+    assert "the METAR has a low ceiling" in bench.sensor("cloud")["problem"]
+    bench = reloaded(bench, path)
+    assert sky(bench, [None] * 120)[0] != "none"  # although the METAR has gone stale
+    metar(bench, "NSC")
+    assert sky(bench, [None] * 30) == ("none", "cat_1")
+
+
+def test_cloud_that_has_lifted_since_the_metar_is_believed(tmp_path):
+    bench = Bench(write_site(tmp_path, CEILOMETER, METAR_FEED))
+    sky(bench, [30] * 5)
+    metar(bench, "OVC001")
+    sky(bench, [None] * 60)
+    assert bench.last("observation")["aviation"]["lvp"] == "off"
+    assert not any(observation["doubted"] for observation in bench.all("observation"))
+
+
+@pytest.mark.parametrize(
+    ("weather", "doubted"), [("-RA", True), ("FZDZ", True), ("BLSN", False), ("VCSH", False)]
+)
+def test_lasting_precipitation_needs_cloud(tmp_path, weather, doubted):
+    bench = Bench(write_site(tmp_path, CEILOMETER, METAR_FEED))
+    for minutes in (20, 20, 10):
+        assert not bench.all("observation") or not bench.last("observation")["doubted"]
+        metar(bench, f"{weather} NSC")
+        sky(bench, [None] * minutes)
+    assert (bench.sensor("cloud")["state"] == "doubted") == doubted
+    assert sky(bench, [30])[0] == "active"
+
+
 def test_the_minutes_before_a_doubt_are_flagged_in_the_store(tmp_path):
     bench = Bench(write_site(tmp_path))
     for minute in range(30):
