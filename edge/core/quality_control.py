@@ -1,6 +1,7 @@
 """Runs the checks that compare sensors, and says what is doubted at the site."""
 
 import math
+import re
 from collections.abc import Collection
 
 from camera.results import Sweep
@@ -16,6 +17,7 @@ from edge.met.quantities import VERDICTS
 
 _CHECK_EVERY_S = 60
 _LEAST_WITNESSES = 2  # one sensor in fog may stand in a patch
+_PREVAILING_FOG = re.compile(r"\b(FZ)?FG\b")  # not patches, shallow fog or fog in the vicinity
 
 
 class QualityControl:
@@ -53,11 +55,12 @@ class QualityControl:
         fog_all_around = bool(sweep and sees_fog_all_around(sweep)) or (
             in_fog >= max(_LEAST_WITNESSES, len(sensors) - 1)
         )
+        fog_report_age_s = self._fog_report_age_s(now_s)
         for sensor in sensors:
             sensor.quality.fog_possible = (
                 air.humidity_pct is None or air.humidity_pct >= FOG_POSSIBLE_FROM_PCT
             )
-            check_range_end(sensor, step_s, air.humidity_pct, fog_all_around, sky_cd_m2)
+            check_range_end(sensor, step_s, air.humidity_pct, fog_all_around, fog_report_age_s, sky_cd_m2)
             if air.humidity_pct is None and any(d.quantity == "humidity_pct" for d in self.doubts()):
                 sensor.quality.end_doubt(MOR, "dry")  # it rested on a frozen probe
         check_drift(sensors, step_s)
@@ -78,6 +81,14 @@ class QualityControl:
         if known:
             is_clear = "cloud_base_m" not in known and known.get("cloud_oktas") == 0
             check_clear_sky(source.quality, is_clear, air.weather, self._low_report_age_s(now_s), step_s)
+
+    def _fog_report_age_s(self, now_s: float) -> float | None:
+        ages_s = [
+            now_s - source.weather_s
+            for source in self._sources.values()
+            if source.is_report and _PREVAILING_FOG.search(source.weather(now_s) or "")
+        ]
+        return min(ages_s, default=None)
 
     def _low_report_age_s(self, now_s: float) -> float | None:
         """A report that has gone stale still counts, because losing it must not end a doubt."""

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge.core.quality.doubts import FOG_UNDER_M
-from edge.core.quality.sensor import CLEAR_SKY, MOR, SensorQuality
+from edge.core.quality.sensor import CLEAR_SKY, MOR, PRECIPITATION, SensorQuality
 
 _DRY_UNDER_PCT = 70
 _LOWERS_VISIBILITY_WHEN_DRY = re.compile("RA|DZ|SN|SG|PL|GR|GS|IC|UP|FU|DU|SA|SS|DS|VA")
 
 _FALLS_FROM_CLOUD = re.compile(r"(?<!\S)[-+]?(FZ)?(RA|DZ|SN)")  # not showers, and not blowing snow
 _CLOUDLESS_PRECIPITATION_LIMIT_S = 45 * 60
-_REPORT_COVERS_S = 600  # an observer may have looked at the sky this long before the report's time
+REPORT_COVERS_S = 600  # an observer may have looked this long before the report's time
 
 _DRIFT_RATIO = 3
 _AGREEMENT_RATIO = 2
@@ -54,8 +54,8 @@ def check_clear_sky(
     """
     clear_s = lasted_s(quality, CLEAR_SKY, is_clear, step_s)
     falls = bool(_FALLS_FROM_CLOUD.search(weather or ""))
-    falling_s = min(lasted_s(quality, "precipitation", falls, step_s), clear_s)
-    if low_report_age_s is not None and clear_s >= low_report_age_s + _REPORT_COVERS_S:
+    falling_s = min(lasted_s(quality, PRECIPITATION, falls, step_s), clear_s)
+    if low_report_age_s is not None and clear_s >= low_report_age_s + REPORT_COVERS_S:
         quality.raise_doubt("cloud_oktas", "stuck", "sees no cloud, but the METAR has a low ceiling")
     elif falling_s >= _CLOUDLESS_PRECIPITATION_LIMIT_S:
         reason = "has seen no cloud in 45 min of precipitation"

@@ -1,8 +1,8 @@
 """A sensor may rest at the end of its range, but not while everything else says that it is frozen."""
 
-from edge.core.quality.consistency import Measured, lasted_s
+from edge.core.quality.consistency import REPORT_COVERS_S, Measured, lasted_s
 from edge.core.quality.persistence import MOR_LIMIT_S, Run
-from edge.core.quality.sensor import LUMINANCE, MOR, SensorQuality
+from edge.core.quality.sensor import CLEAR_SKY, LUMINANCE, MOR, PRECIPITATION, SensorQuality
 
 FOG_POSSIBLE_FROM_PCT = 90
 
@@ -19,13 +19,18 @@ _NIGHT_CD_M2 = 10
 
 
 def check_range_end(
-    sensor: Measured, step_s: float, humidity_pct: float | None, fog_elsewhere: bool, sky_cd_m2: float | None
+    sensor: Measured,
+    step_s: float,
+    humidity_pct: float | None,
+    fog_elsewhere: bool,
+    fog_report_age_s: float | None,
+    sky_cd_m2: float | None,
 ) -> None:
     quality, mor_m = sensor.quality, sensor.latest_m
     run, meter = quality.state.runs.get(MOR), quality.state.runs.get(LUMINANCE)
     if run is None or run.duration_s < step_s or not quality.is_range_end(mor_m):
         evidence_s = quality.state.evidence_s
-        for finding in evidence_s.keys() - {"drift"}:
+        for finding in evidence_s.keys() - {"drift", CLEAR_SKY, PRECIPITATION}:
             del evidence_s[finding]
         return
     stayed = f"has stayed at exactly {mor_m:g} m"
@@ -40,6 +45,8 @@ def check_range_end(
             )
     if (found_s := lasted_s(quality, "fog elsewhere", fog_elsewhere, step_s)) >= MOR_LIMIT_S:
         quality.raise_doubt(MOR, "stuck", f"{stayed} while fog is seen all around it", found_s)
+    if fog_report_age_s is not None and run.lasts(since_s := fog_report_age_s + REPORT_COVERS_S):
+        quality.raise_doubt(MOR, "stuck", f"{stayed} although the METAR reports fog", since_s)
 
 
 def _stopped_together(mor: Run, meter: Run) -> bool:

@@ -31,7 +31,7 @@ LUMINANCE = "luminance_cd_m2"
 HEIGHTS = ("cloud_base_m", "ceiling_m")
 CLOUD = (*HEIGHTS, "cloud_oktas")
 WATCHED = frozenset({LUMINANCE, *AMBIENT_WORDS, *CLOUD})  # beside MOR
-CLEAR_SKY = "clear_sky"  # a key of `evidence_s`
+CLEAR_SKY, PRECIPITATION = "clear sky", "precipitation"  # keys of `evidence_s`
 
 _SHORTEST_AMBIENT_LIMIT_S = 3600
 _VANE_TURNS_FROM_MS = 1

@@ -97,6 +97,30 @@ def test_lasting_precipitation_needs_cloud(tmp_path, weather, doubted):
     assert sky(bench, [30])[0] == "active"
 
 
+def test_one_feed_may_give_both_the_visibility_and_a_frozen_clear_sky(tmp_path):
+    awos = '[[feed]]\nname = "awos"\ntopic = "a"\nfields = {mor_1min_m = "mor", cloud_oktas = "cover"}\n'
+    bench = Bench(write_site(tmp_path, [], awos + METAR_FEED))
+    for minute in range(18):
+        if minute == 15:
+            metar(bench, "OVC001")
+        feed(bench, "awos", f'{{"mor": {8000 + minute}, "cover": 0}}')
+        bench.wait(60)
+    assert bench.last("alert")["level"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("weather", "clear_for_min", "level"),
+    [("FG", 15, "unknown"), ("FZFG", 15, "unknown"), ("BCFG", 15, "none"), ("FG", 5, "none")],
+)
+def test_a_lone_sensor_at_its_range_end_is_checked_against_the_metar(tmp_path, weather, clear_for_min, level):
+    bench = Bench(write_site(tmp_path, more=METAR_FEED))
+    bench.hold(19_000, 5)
+    bench.hold(20_000, clear_for_min)
+    metar(bench, f"{weather} NSC")
+    bench.hold(20_000, 20)
+    assert bench.last("alert")["level"] == level
+
+
 def test_the_minutes_before_a_doubt_are_flagged_in_the_store(tmp_path):
     bench = Bench(write_site(tmp_path))
     for minute in range(30):
