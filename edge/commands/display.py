@@ -7,6 +7,7 @@ import click
 
 from edge.commands.options import ceiling_unit_option, config_option
 from edge.errors import UserError
+from edge.mqtt.options import login_options
 
 
 @click.command()
@@ -42,6 +43,7 @@ from edge.errors import UserError
     help="Only this address or network may silence every screen. You can repeat it.  [default: everyone]",
 )
 @ceiling_unit_option
+@login_options
 def display(
     config_path: Path,
     port: int,
@@ -49,6 +51,8 @@ def display(
     host_names: tuple[str, ...],
     acknowledging: tuple[str, ...],
     unit: Literal["ft", "m"],
+    username: str | None,
+    password_file: Path | None,
 ) -> None:
     """Serve the tower display as a web page.
 
@@ -69,9 +73,13 @@ def display(
     import asyncio
     import logging
 
+    from msgspec.structs import replace
+
     from edge.config.loading import load_config
     from edge.display.server import ServerOptions, serve
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     options = ServerOptions(address, port, host_names, networks, unit)
-    asyncio.run(serve(load_config(config_path), options, click.echo))
+    config = load_config(config_path)
+    config = replace(config, mqtt=config.mqtt.as_user(username, password_file))
+    asyncio.run(serve(config, options, click.echo))

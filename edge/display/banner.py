@@ -131,8 +131,8 @@ def notices(site: Snapshot) -> list[str]:
     lines = []
     if speed := site.simulated_speed:
         lines.append("SIMULATION, not real weather" + (f", at {speed:g}× speed" if speed != 1 else ""))
-    if site.current and not site.confirmed:
-        lines.append("The box has not yet confirmed the age of these values.")
+    if site.current and not (site.confirmed or site.synchronised):
+        lines.append("The age of these values is uncertain until the box sends new ones.")
     if site.current and abs(lead_s := site.clock_lead_s) > _NOTABLE_CLOCK_LEAD_S:
         side = "ahead of" if lead_s > 0 else "behind"
         lines.append(f"Times are the box's. Its clock is {span_words(abs(lead_s))} {side} this computer's.")

@@ -36,6 +36,7 @@ class Snapshot(NamedTuple):
     lvp_since: datetime | None = None  # set if the last known LVP state, however old, was in force
     has_camera: bool | None = None  # None while nothing tells
     recalled: bool = False  # from the record, and not the present
+    synchronised: bool = False  # both clocks are, so ages are right even before the box has been heard
 
     @property
     def alerts(self) -> list[AlertPayload]:
@@ -103,13 +104,14 @@ class SiteState:
 
     def snapshot(self, at: Instant, synchronised: bool, broker_problem: str | None = None) -> Snapshot:
         health = self.latest.get("health")
-        now_s = self._clock.now_s(at, synchronised and bool(health and health.payload.clock.trusted))
+        synchronised = synchronised and bool(health and health.payload.clock.trusted)
+        now_s = self._clock.now_s(at, synchronised)
         current = {
             topic: received
             for topic, received in self.latest.items()
             if now_s is not None and self._is_current(received, now_s, at)
         }
-        return self._snapshot(current, now_s, at.wall_s, broker_problem)
+        return self._snapshot(current, now_s, at.wall_s, broker_problem)._replace(synchronised=synchronised)
 
     def recall(self, payloads: dict[str, bytes], time_s: float) -> Snapshot:
         """The snapshot at a past time, from the payloads that the broker held then."""

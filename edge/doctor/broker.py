@@ -79,7 +79,7 @@ def _judge(config: Config, probe: str, echoed: bool) -> Iterator[Finding]:
     where = f"{mqtt.host}:{mqtt.port}"
     rule = f"add `topic readwrite {topic_prefix(config.site.id)}#` for this user to its access list"
     if echoed:
-        yield Finding("ok", "broker", f"{where} passes the box's messages on{' over TLS' * mqtt.encrypted}")
+        yield Finding("ok", "broker", f"{where} delivers the box's messages{' over TLS' * mqtt.encrypted}")
     elif (allowed := _may_publish(mqtt, probe)) is None:
         yield Finding("fault", "broker", f"{where} drops the box's messages or hides them from it: {rule}")
     elif allowed:

@@ -34,6 +34,7 @@ def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> 
     yield from machine.check_secrets(config)
     if service.is_installed(config_path):
         yield from service.check_unit(config)
+        yield from service.check_companions(config)
 
     process = service.running_process(config_path)
     broker, published = check_broker(config, service_runs=process is not None)
@@ -46,14 +47,14 @@ def run_checks(config_path: Path, wait_s: float, say: Callable[[str], None]) -> 
     yield from own
     yield from instruments.check_port_names(config)
     if process:
-        yield Finding("ok", "service", f"runs as process {process}")
+        yield Finding("ok", "service", f"it is running as process {process}")
         faulty = {finding.part for finding in own if finding.level == "fault"}
         yield from (found for found in check_published(config, published) if found.part not in faulty)
         return
     if is_online(published):
-        remedy = "give each box its own id, or they will push each other off the broker"
+        remedy = "give each box its own id, or the broker will keep disconnecting them"
         yield Finding("fault", "service", f"another box is online as {config.site.id}: {remedy}")
-    yield Finding("warning", "service", "not running: start it with `sudo systemctl start fogwatch`")
+    yield Finding("warning", "service", "it is not running: start it with `sudo systemctl start fogwatch`")
     yield from _check_instruments(config, wait_s, say)
 
 
@@ -75,5 +76,5 @@ def _check_instruments(config: Config, wait_s: float, say: Callable[[str], None]
     for feed in config.feed:
         yield Finding("warning", f"sensor {feed.name}", "a feed is checked only while the service runs")
     if config.camera and config.camera.can_sweep:
-        say("Sweeping the camera once.")
+        say("The camera is making one sweep.")
         yield instruments.check_camera(config)

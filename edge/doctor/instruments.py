@@ -70,7 +70,11 @@ def check_camera(config: Config) -> Finding:
 
 
 def judge_sweep(sweep: Sweep) -> Finding:
-    if blind := [f"{seen.direction} ({seen.reason})" for seen in sweep.directions if seen.reason]:
-        remedy = "look at the pictures of `fogwatch camera sweep --pictures`"
-        return Finding("warning", "camera", f"cannot judge {', '.join(blind)}: {remedy}")
-    return Finding("ok", "camera", f"sees {', '.join(seen.direction for seen in sweep.directions)}")
+    by_reason: dict[str, list[str]] = {}
+    for seen in sweep.directions:
+        if seen.reason:
+            by_reason.setdefault(seen.reason, []).append(seen.direction)
+    if blind := [f"{', '.join(directions)} ({reason})" for reason, directions in by_reason.items()]:
+        remedy = "look at its pictures on the display, or with `fogwatch camera sweep --pictures FOLDER`"
+        return Finding("warning", "camera", f"it cannot judge {' or '.join(blind)}: {remedy}")
+    return Finding("ok", "camera", f"it sees {', '.join(seen.direction for seen in sweep.directions)}")

@@ -30,7 +30,10 @@ def check_clock(config: Config) -> Finding:
         return Finding("ok", "clock", f"{now}, synchronised")
     if config.clock.trust == "always":
         return Finding("warning", "clock", f"{now}, trusted but not synchronised: check that it is right")
-    remedy = 'run `timedatectl set-ntp true`, or if it has a battery clock, set [clock] trust = "always"'
+    remedy = (
+        "run `sudo timedatectl set-ntp true` or, if the box has a battery clock and no time server, "
+        'write trust = "always" under [clock]'
+    )
     return Finding(
         "fault", "clock", f"{now}, not synchronised, so the box cannot tell day from night: {remedy}"
     )

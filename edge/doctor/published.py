@@ -36,7 +36,7 @@ def check_published(config: Config, published: dict[str, bytes]) -> Iterator[Fin
             "fault",
             "service",
             "its health cannot be read from the broker, so its sensors and camera are unchecked: "
-            "fix the broker, reload the service, or see `journalctl -u fogwatch`",
+            "fix the broker, reload the service, or read `sudo journalctl -u fogwatch`",
         )
         return
     sensors = {sensor.name: sensor for sensor in health.sensors}
@@ -54,9 +54,9 @@ def _judge_sensor(name: str, health: SensorHealth | None) -> Finding:
     if health is None:
         return Finding("fault", part, "the service has not loaded it: run `sudo systemctl reload fogwatch`")
     if health.state == "ok":
-        return Finding("ok", part, f"the service has had {health.frames} valid frames")
+        return Finding("ok", part, f"the service is reading it (valid frames: {health.frames})")
     level: Level = "warning" if health.state in _PASSING else "fault"
-    return Finding(level, part, health.problem or "the service awaits its first frame: try again in a minute")
+    return Finding(level, part, health.problem or "no frame has arrived yet: try again in a minute")
 
 
 def _judge_camera(problem: str | None, sweep: CameraPayload | None) -> Finding:

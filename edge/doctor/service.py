@@ -65,24 +65,57 @@ def acting_as(name: str) -> Iterator[None]:
         yield
 
 
+def check_companions(config: Config) -> Iterator[Finding]:
+    """The display, the collector and the notifier have their own logins, which the box's does not prove."""
+    wanted = {
+        "display": False,
+        "collect": bool(config.neighbour or config.collect.guidance_model),
+        "notify": bool(config.notify),
+    }
+    for name, is_wanted in wanted.items():
+        unit_name = f"fogwatch-{name}"
+        unit = _properties(unit_name)
+        enable = f"`sudo systemctl enable --now {unit_name}`"
+        is_enabled = unit.get("UnitFileState") == "enabled"
+        if unit.get("ActiveState") == "inactive":
+            if is_enabled or is_wanted:
+                text = f"it is not running: run {enable}, unless another computer does this job"
+                yield Finding("warning", name, text)
+        elif unit.get("ActiveState") != "active":
+            yield Finding("fault", name, f"it keeps stopping: read `sudo journalctl -u {unit_name}`")
+        elif problem := unit.get("StatusText"):
+            login = f"its login is in /etc/fogwatch/{name}.env and credentials/{name}-password"
+            yield Finding("fault", name, f"{problem} ({login}; restart {unit_name} after a change)")
+        elif not is_enabled:
+            yield Finding("warning", name, f"it will not start at boot: run {enable}")
+        else:
+            yield Finding("ok", name, "it is running")
+
+
+def _properties(unit_name: str) -> dict[str, str]:
+    shown = subprocess.run(["systemctl", "show", f"{unit_name}.service"], capture_output=True, text=True)
+    return dict(line.partition("=")[::2] for line in shown.stdout.splitlines())
+
+
 def check_unit(config: Config) -> Iterator[Finding]:
-    shown = subprocess.run(["systemctl", "show", "fogwatch.service"], capture_output=True, text=True).stdout
-    unit = dict(line.partition("=")[::2] for line in shown.splitlines())
+    unit = _properties("fogwatch")
     if unit.get("ActiveState") not in ("active", "reloading", "inactive"):
-        yield Finding("fault", "service", "does not stay up: see `journalctl -u fogwatch`")
+        yield Finding("fault", "service", "it keeps stopping: read `sudo journalctl -u fogwatch`")
     if unit.get("UnitFileState") != "enabled":
-        yield Finding("fault", "service", "will not start at boot: run `sudo systemctl enable fogwatch`")
+        yield Finding("fault", "service", "it will not start at boot: run `sudo systemctl enable fogwatch`")
     directory = config.storage.directory.resolve()
     writable = [_UNIT_STORAGE, *(Path(path.lstrip("-+")) for path in unit.get("ReadWritePaths", "").split())]
     if not any(directory.is_relative_to(path.resolve()) for path in writable):
         yield Finding(
             "fault",
             "service",
-            f"may not write in {directory}: add ReadWritePaths={directory} with `systemctl edit fogwatch`",
+            f"it may not write in {directory}: "
+            f"run `sudo systemctl edit fogwatch`, and add ReadWritePaths={directory} under [Service]",
         )
     if _CONTROLLERS.exists() and "memory" not in _CONTROLLERS.read_text().split():
         yield Finding(
             "warning",
             "service",
-            "its memory cap is off: add cgroup_enable=memory to /boot/firmware/cmdline.txt and reboot",
+            "its memory limit is off: "
+            "add cgroup_enable=memory to the end of the line in /boot/firmware/cmdline.txt, and reboot",
         )

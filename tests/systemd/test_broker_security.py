@@ -108,6 +108,6 @@ def test_an_authority_made_by_mosquittos_own_recipe_is_accepted(tmp_path):
         subprocess.run([program("openssl"), *command.split()], cwd=tmp_path, check=True, capture_output=True)
     settings = f"allow_anonymous true\ncertfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key"
     with Mosquitto(tmp_path, settings) as broker:
-        for host, words in (("localhost", "passes the box's messages on"), ("127.0.0.1", "set [mqtt] host")):
+        for host, words in (("localhost", "delivers the box's messages"), ("127.0.0.1", "set [mqtt] host")):
             config = load_config(site(tmp_path, {"host": host, "port": broker.port, "ca_file": "ca.crt"}))
             assert words in check_broker(config, service_runs=False)[0][0][2]

@@ -175,7 +175,7 @@ def test_a_history_that_is_damaged_or_too_new(tmp_path):
     [
         ("ActiveState=active\nUnitFileState=enabled\nReadWritePaths=/srv -{data}", None),
         ("ActiveState=active\nUnitFileState=enabled\nReadWritePaths=", "add ReadWritePaths="),
-        ("ActiveState=activating\nUnitFileState=enabled\nReadWritePaths={data}", "does not stay up"),
+        ("ActiveState=activating\nUnitFileState=enabled\nReadWritePaths={data}", "keeps stopping"),
         ("ActiveState=inactive\nUnitFileState=disabled\nReadWritePaths={data}", "will not start at boot"),
     ],
 )
@@ -187,6 +187,26 @@ def test_the_unit(tmp_path, monkeypatch, shown, words):
         text for level, _, text in service.check_unit(load_config(site(tmp_path, {}))) if level == "fault"
     ]
     assert len(texts) == bool(words) and all(words in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("shown", "levels", "words"),
+    [
+        ("ActiveState=active\nUnitFileState=enabled\nStatusText=", ["ok"] * 3, "running"),
+        ("ActiveState=active\nUnitFileState=enabled\nStatusText=refused", ["fault"] * 3, "notify.env"),
+        ("ActiveState=active\nUnitFileState=disabled", ["warning"] * 3, "at boot"),
+        ("ActiveState=activating\nUnitFileState=enabled", ["fault"] * 3, "keeps stopping"),
+        ("ActiveState=inactive\nUnitFileState=disabled", ["warning"], "enable --now fogwatch-notify"),
+    ],
+)
+def test_the_other_units(tmp_path, monkeypatch, shown, levels, words):
+    (tmp_path / "systemctl").write_text(f"#!/bin/sh\necho '{shown}'\n")
+    (tmp_path / "systemctl").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    config = load_config(site(tmp_path, {}, notify=[{"url_file": "pager.url"}]))
+    found = list(service.check_companions(config))
+    assert [each.level for each in found] == levels
+    assert found[-1].part == "notify" and words in found[-1].text
 
 
 @pytest.fixture

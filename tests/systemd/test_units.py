@@ -65,6 +65,11 @@ def test_the_display_may_ask_about_the_clock_and_listen():
     assert not re.search("^ProtectClock=", UNITS[1].read_text(), re.M)
 
 
+@pytest.mark.parametrize("unit", UNITS[1:], ids=lambda unit: unit.name)
+def test_systemd_accepts_the_status_that_the_doctor_reads(unit):
+    assert re.search("^(NotifyAccess=main|WatchdogSec=)", unit.read_text(), re.M)
+
+
 @pytest.mark.parametrize("unit", UNITS[2:], ids=lambda unit: unit.name)
 def test_the_parts_that_reach_the_internet_cannot_listen_or_read_the_boxs_password(unit):
     allowed = allowed_calls(unit)

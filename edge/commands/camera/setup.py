@@ -1,6 +1,7 @@
 """The `fogwatch camera` commands for setting a camera up."""
 
 import importlib.util
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -139,6 +140,8 @@ def edit(config_path: Path, port: int) -> None:
     opened = SiteFile(config_path)
     if not opened.views:
         raise UserError(f"{config_path} has no views: add them with `fogwatch camera capture --around 8`")
+    if not os.access(config_path.resolve().parent, os.W_OK):
+        raise UserError(f"you may not change {config_path}, so the editor could not save: run it with sudo")
     site = opened.config.site
     unsaved_path = config_path.resolve().with_name(f".{config_path.name}.unsaved.json")
     editor = Editor(load, save, site.name or site.id, (site.latitude, site.longitude), unsaved_path)

@@ -101,10 +101,17 @@ def test_recent_retained_messages_show_at_once_with_a_notice(clear):
     desk = Desk(clear)
     desk.send(age_s=60, retained=True)
     assert banner(desk.after()).level == "none"
-    assert notices(desk.after()) == ["The box has not yet confirmed the age of these values."]
+    assert notices(desk.after()) == ["The age of these values is uncertain until the box sends new ones."]
     assert "observation" not in desk.after(31).current
     desk.run(2)
     assert notices(desk.after()) == []
+
+
+def test_retained_messages_need_no_notice_between_synchronised_clocks(clear):
+    desk = Desk(clear, synchronised=True)
+    desk.send(age_s=60, retained=True)
+    assert banner(desk.after()).level == "none" and notices(desk.after()) == []
+    assert "observation" not in desk.after(31).current
 
 
 def test_steady_delay_between_synchronised_clocks_is_age(clear):

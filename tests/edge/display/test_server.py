@@ -95,6 +95,19 @@ def test_the_password_reaches_the_broker_and_no_page(tmp_path):
                 assert "secret" not in json.dumps(parts)
 
 
+@pytest.mark.slow
+def test_it_logs_in_as_its_own_user_beside_the_box(tmp_path):
+    passwords = tmp_path / "passwords"
+    subprocess.run([program("mosquitto_passwd"), "-b", "-c", passwords, "tower", "secret"], check=True)
+    (tmp_path / "password").write_text("secret")
+    with Mosquitto(tmp_path, f"password_file {passwords}") as broker:
+        tower = Tower(tmp_path, broker, "--username", "tower", "--password-file", tmp_path / "password")
+        with tower.config_path.open("a") as file:
+            file.write('username = "box"\npassword_file = "only-for-the-box"\n')
+        with tower:
+            tower.frame_where(lambda parts: "Nothing has been heard" in parts["banner"]["headline"])
+
+
 def test_metrics_and_pictures_go_with_the_box(tower, tmp_path):
     fog = said(tmp_path, 120)
     fog["health"]["sensors"][0]["name"] = 'a"b\\c\nd'
