@@ -42,7 +42,7 @@ def demo(
     if recording is None and (from_s, until_s) != (None, None):
         raise UserError("--from and --until choose a part of a --recording")
     if not all(map(find_spec, ("amqtt", "aiohttp", "tomlkit"))):
-        raise UserError("the demo needs more packages: install Fogwatch with its extra, as fogwatch[demo]")
+        raise UserError("the demo needs more packages: in the source folder, run pip install '.[demo]'")
     from tempfile import TemporaryDirectory
 
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

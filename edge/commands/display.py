@@ -59,7 +59,7 @@ def display(
     It shows what the broker carries. It also serves Prometheus metrics at /metrics.
     """
     if not find_spec("aiohttp"):
-        raise UserError("the display needs aiohttp: install Fogwatch with its extra, as fogwatch[display]")
+        raise UserError("the display needs aiohttp: in the source folder, run pip install '.[display]'")
     try:
         address.encode("idna")
     except UnicodeError:

@@ -9,15 +9,17 @@ from edge.config import location
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _given_or_default(ctx: click.Context, option: click.Parameter, given: Path | None) -> Path:
-    if given:
-        return given
+def find_config() -> Path:
     if not (found := location.default_config(Path())):
         raise click.ClickException(
             f"there is no site.toml in this folder, and none at {location.INSTALLED_CONFIG}: "
             "name yours with --config, or write a new one with `fogwatch init`"
         )
-    return Path(str(EXISTING_FILE.convert(found, option, ctx)))
+    return found
+
+
+def _given_or_default(ctx: click.Context, option: click.Parameter, given: Path | None) -> Path:
+    return given or Path(str(EXISTING_FILE.convert(find_config(), option, ctx)))
 
 
 config_option = click.option(

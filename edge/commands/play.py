@@ -61,7 +61,7 @@ def play(
     until_s: float | None,
     delay_s: float,
 ) -> None:
-    """Send a recording out of pseudo or real serial ports.
+    """Send a recording out of real or simulated serial ports.
 
     It prints the options that keep `fogwatch run` in step with the recording's time.
     """

@@ -191,7 +191,8 @@ def _as_camera_error() -> Iterator[None]:
 
 def _require(*packages: str) -> None:
     if missing := [package for package in packages if importlib.util.find_spec(package) is None]:
-        raise UserError(f"this needs {' and '.join(missing)}: install the extra fogwatch[display]")
+        remedy = "in the source folder, run pip install '.[display]'"
+        raise UserError(f"this command needs {' and '.join(missing)}: {remedy}")
 
 
 def _supervisor(config: "Config", directions: tuple[str, ...]) -> tuple["CameraSupervisor", list[str]]:
