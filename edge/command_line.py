@@ -46,6 +46,9 @@ class Commands(click.Group):
         except (UserError, CameraError, DeviceError, OSError) as mistake:
             if isinstance(mistake, BrokenPipeError) or os.environ.get("FOGWATCH_DEBUG"):
                 raise
+            if isinstance(mistake, PermissionError) and mistake.filename:
+                words = f"you have no permission to use {mistake.filename}: on an installed box, use sudo"
+                raise click.ClickException(words) from mistake
             raise click.ClickException(str(mistake)) from mistake
 
 

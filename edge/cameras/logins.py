@@ -12,7 +12,7 @@ def read_login(settings: LoginSettings) -> Login:
     password = "" if settings.username is None else read_password(settings.password_file, CREDENTIAL)
     if password is None:
         raise UserError(
-            "the camera's password is missing: set password_file in [camera.login], "
-            f"or load the systemd credential {CREDENTIAL}"
+            f"the camera's password is missing: write it in /etc/fogwatch/credentials/{CREDENTIAL} and "
+            "restart the service, or set password_file in [camera.login]"
         )
     return Login(settings.username, password, settings.allow_basic_login, settings.certificate_file)

@@ -111,6 +111,9 @@ def _differences(run: _Run, issued: list[Change]) -> Iterator[_Difference]:
         steps.sort(key=lambda step: step[0])
         ends_s = [*(step[0] for step in steps[1:]), run.until_s]
         states = ["unknown", "unknown"]
+        # Until its first frame, a run that has just started leaves the last run's state on the broker.
+        if steps[0][:2] == (run.from_s, 0) and any(side for _, side, _ in steps):
+            states[1] = steps[0][2]
         for (from_s, side, state), until_s in zip(steps, ends_s, strict=True):
             states[side] = state
             if states[0] != states[1] and until_s - from_s > _SAME_TIME_S:
