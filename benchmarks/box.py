@@ -30,6 +30,7 @@ from benchmarks.weewx_peer import weewx_start_s_and_memory_mb
 from camera.synthetic import Scene
 from edge.clock import utc
 from edge.core.history_buffer import Row
+from edge.nowcast.bundle import STARTER_PATH, load_bundle
 from edge.storage.store import STORE_NAME, Store
 from firmware_io.serial.pseudo_terminal import PseudoTerminal
 from tests.support.box import FOGWATCH, fd12, write_site
@@ -255,6 +256,12 @@ def measure() -> Iterator[Result]:
             if weewx:
                 yield Result("  beside WeeWX", "MB", now.memory_mb, weewx[1])
             yield Result("`display`, peak memory", "MB", box.display_memory_mb(), None, "under 60 MB")
+
+        starter, graph = load_bundle(STARTER_PATH, with_graphs=False), directory / "starter.onnx"
+        graph.write_bytes(starter.read(starter.manifest.graphs[0].member))
+        with relay.running(relay.relay(str(graph))):
+            floor_mb = usage(relay.pid).memory_mb
+        yield Result("Memory, beside a relay that has run the model's graph", "MB", now.memory_mb, floor_mb)
 
         # At this speed there is a nowcast and a disk commit every second.
         with (
