@@ -27,6 +27,7 @@ class Told(Struct):
     unknown: set[str] = set()
     faults: set[str] = set()
     silent: bool = False
+    absent: set[str] = set()  # chosen alerts that the box does not have
 
 
 class Memory(Struct):
@@ -74,25 +75,40 @@ class Rules:
 
     def _site(self, site_id: str, site: Site, told: Told) -> Iterator[Notice]:
         patience_s = max(60 * self._settings.silent_after_min, 0 if site.offline else _LONGEST_PAUSE_S)
-        if self._now_s - site.heard_s >= patience_s:
+        since_s = min(site.heard_s, site.first_stop_s) if site.offline else site.heard_s
+        if self._now_s - since_s >= patience_s:
             if not told.silent:
                 told.silent = True
-                yield Notice("failure", "the box has gone silent", "No alert can reach you until it is back.")
+                cause = "It stops or loses its connection again and again. " * (site.stops > 1)
+                body = f"{cause}No alert can reach you until it is back."
+                yield Notice("failure", "the box has gone silent", body)
             return
         if site.offline or not site.has_spoken:
             return
-        if told.silent:
+        if told.silent and site.stops < 2:
             told.silent = False
             yield Notice("success", "the box is back", "Alerts can reach you again.")
         for name in site.removed_alerts & told.levels.keys():
             del told.levels[name]
             yield Notice("info", f"the {name} alert was removed", "This says nothing about the weather.")
+        yield from self._absent_alerts(site_id, site, told)
         for name, (alert, expires_s) in site.alerts.items():
             chosen = name in self._settings.alerts or not self._settings.alerts
             if chosen and self._settings.level != "never" and self._now_s < expires_s:
                 yield from self._alert(site_id, name, alert, told)
         if self._settings.faults and self._now_s < site.health_expires_s:
             yield from self._health(site_id, site.problems, told)
+
+    def _absent_alerts(self, site_id: str, site: Site, told: Told) -> Iterator[Notice]:
+        """A misspelt name would otherwise look like good weather for ever."""
+        told.absent -= site.alerts.keys()
+        for name in (
+            sorted({*self._settings.alerts} - site.alerts.keys() - told.absent) if site.alerts else ()
+        ):
+            if self._has_lasted(_LONGEST_PAUSE_S / 60, site_id, name, "absent"):
+                told.absent.add(name)
+                body = f"Its alerts are: {', '.join(sorted(site.alerts))}. Correct `alerts` in [[notify]]."
+                yield Notice("warning", f"the box has no alert named {name}", body)
 
     def _alert(self, site_id: str, name: str, alert: Alert, told: Told) -> Iterator[Notice]:
         settings, level = self._settings, alert.level

@@ -16,6 +16,7 @@ _MOST_SITES = 500
 _MOST_ALERTS = 64
 _MOST_PROBLEMS = 200
 _MAX_PAYLOAD_BYTES = 2**18
+_SETTLED_AFTER_S = 50  # online for this long, a box is no longer in a loop of restarts
 
 Level = Literal["none", "watch", "warning", "active", "unknown"]
 
@@ -50,6 +51,9 @@ class Site:
     heard_s: float
     has_spoken: bool = False  # since we connected
     offline: bool = False
+    stops: int = 0  # since it last ran for a while
+    first_stop_s: float = math.inf
+    online_since_s: float = math.inf
     simulated: bool = False
     alerts: dict[str, tuple[Alert, float]] = field(default_factory=dict)  # with the time of its expiry
     removed_alerts: set[str] = field(default_factory=set)
@@ -72,6 +76,7 @@ class Sites:
         self.broker_problem = problem
         for site in self.by_id.values():
             site.heard_s, site.has_spoken = steady_s, False
+            site.first_stop_s = steady_s if site.stops else math.inf
 
     def take(self, topic: str, payload: bytes, retained: bool, steady_s: float, now_s: float) -> None:
         site_id, _, below = topic.removeprefix("fogwatch/").partition("/")
@@ -91,7 +96,8 @@ class Sites:
         if isinstance(content, _Status):
             site.name = content.name or site.name
             if content.state == "offline" and not site.offline:
-                site.heard_s = steady_s
+                site.heard_s, site.stops = steady_s, site.stops + 1
+                site.first_stop_s, site.online_since_s = min(site.first_stop_s, steady_s), math.inf
             site.offline = content.state == "offline"
         if site.offline or content.time is None or content.expires is None:
             return
@@ -100,6 +106,9 @@ class Sites:
         if left_s <= 0:
             return
         site.heard_s, site.has_spoken, site.simulated = steady_s, True, bool(content.simulated)
+        site.online_since_s = min(site.online_since_s, steady_s)
+        if steady_s - site.online_since_s >= _SETTLED_AFTER_S:
+            site.stops, site.first_stop_s = 0, math.inf
         if isinstance(content, _Health):
             site.problems = dict(list(content.problems.items())[:_MOST_PROBLEMS])
             site.health_expires_s = steady_s + left_s

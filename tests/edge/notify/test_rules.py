@@ -124,3 +124,28 @@ def test_any_payload_is_harmless(topic, payload):
     phone = Phone()
     phone.sites.take(f"fogwatch/lest/{topic}", payload, False, 0, 0)
     assert phone.minutes(1) == []
+
+
+def test_a_box_in_a_loop_of_restarts_is_silent_once_and_back_when_it_stays():
+    phone, titles = Phone(), []
+    phone.minutes(5, "none")
+    for state in ["offline", "online"] * 200:
+        phone.hear("status", state=state)
+        titles += [notice.title for notice in phone.rules.notices(phone.sites, phone.now_s)]
+        phone.now_s += 5
+    assert titles == ["lest: the box has gone silent"]
+    assert phone.minutes(1, "active") == ["fog ACTIVE"]
+    assert phone.minutes(2, "active") == ["the box is back"]
+
+
+def test_restarts_that_are_far_apart_are_no_silence():
+    phone = Phone()
+    for _ in range(10):
+        phone.hear("status", state="offline")
+        assert phone.minutes(2) == []
+        phone.hear("status", state="online")
+        assert phone.minutes(3, "none") == []
+
+
+def test_a_misspelt_alert_is_told_once():
+    assert Phone(alerts=["Fog"]).minutes(60, "active") == ["the box has no alert named Fog"]
