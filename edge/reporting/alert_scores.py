@@ -26,6 +26,7 @@ class Fog(Struct, frozen=True):
     watch_notice_min: int | None  # null: nothing was observed just before the onset
     warning_notice_min: int | None
     outcome: Literal["announced", "missed", "onset_not_seen"]
+    broker_lost: bool  # at the onset or in the minutes before it, so the tower may have had no notice
 
 
 class AlertWithoutEvent(Struct, frozen=True):
@@ -46,12 +47,13 @@ class AlertSummary(Struct, frozen=True):
 
 def score_alert(series: MinuteSeries, name: str, period: slice) -> AlertSummary:
     """Of what began in the period. The series reaches beyond it, to see earlier notice and later outcomes."""
-    time_s, levels, mor_m = series.time_s, series.levels[name], series.values["mor_1min_m"]
+    time_s, levels = series.time_s, series.levels[name]
     state, events = _event_state(series, name)
     fog, known, raised = state == 1, np.isfinite(state), among(levels, _RAISED)
 
     def lowest_m(rows: slice) -> float | None:
-        return float(np.nanmin(mor_m[rows])) if np.isfinite(mor_m[rows]).any() else None
+        mor_m = series.worst("mor_1min_m", rows)
+        return float(np.nanmin(mor_m)) if np.isfinite(mor_m).any() else None
 
     found = find_fog_events(time_s, fog, known)
     notices = [
@@ -66,6 +68,7 @@ def score_alert(series: MinuteSeries, name: str, period: slice) -> AlertSummary:
             int(watch_min) if seen else None,
             int(warning_min) if seen else None,
             "onset_not_seen" if not seen else "announced" if watch_min >= LEAST_NOTICE_MIN else "missed",
+            bool(series.problems["broker"][max(first - LEAST_NOTICE_MIN, 0) : first + 1].any()),
         )
         for first, last, seen, watch_min, warning_min in zip(
             found.first, found.last, found.onset_seen, *notices, strict=True
@@ -112,7 +115,13 @@ def _event_state(series: MinuteSeries, name: str) -> tuple[Floats, list[str]]:
             definitions.append(definition)
             event, basis = definition
             metres["vis"] = values["visibility_m" if basis == "visibility_m" else "mor_10min_m"]
-            measured = event_state(event, {part.subject: metres[part.subject] for part in event_parts(event)})
+            subjects = {part.subject for part in event_parts(event)}
+            measured = event_state(event, {subject: metres[subject] for subject in subjects})
+            if "rvr" in subjects or basis == "visibility_m":
+                # These are shown as 1-minute values, but the event is about their 10-minute means.
+                measured = np.where(from_level == 0, 0, measured)
             since = slice(series.index(epoch_s(change.time)), None)
             state[since] = np.where(np.isnan(measured), from_level, measured)[since]
+    # The box knows more than these values, such as its other runways and its LVP limits.
+    state[1:][(from_level[1:] == 1) & (from_level[:-1] == 0)] = 1
     return state, list(dict.fromkeys(event for event, _ in definitions))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.clock import utc
 from edge.met.units import FOOT_M
@@ -13,6 +14,7 @@ from edge.reporting.series import NOT_RUNNING, MinuteSeries, States, runs
 
 _LEFT, _WIDTH, _RIGHT = 84, 960, 26
 _STRIP_HEIGHT = 18
+_SHADE = "#e2d9f3"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _DISTANCES = {
@@ -44,12 +46,14 @@ _TICKS_S = (
 def period_chart(series: MinuteSeries, period: slice, alerts: list[str]) -> Element:
     """Where one point stands for many minutes it shows the worst of them, so that no short fog disappears."""
     chart = _Chart(series.time_s[period])
-    distances = {label: series.values[name][period] for name, label in _DISTANCES.items()}
+    distances = {label: series.worst(name, period) for name, label in _DISTANCES.items()}
     metre_ticks: dict[float, str] = {50: "50 m", 300: "300 m", 1000: "1 km", 5000: "5 km", 20_000: "20 km"}
+    if any((metres < 50).any() for metres in distances.values()):
+        metre_ticks = {10: "≤ 10 m", **metre_ticks}
     chart.add_lines(distances, metre_ticks, 190, np.log, np.fmin)
-    ceiling_ft = {"Ceiling": series.values["ceiling_m"][period] / FOOT_M}
+    ceiling_ft = {"Ceiling": series.worst("ceiling_m", period) / FOOT_M}
     chart.add_lines(
-        ceiling_ft, {50: "50 ft", 200: "200 ft", 1000: "1000 ft", 5000: "5000 ft"}, 100, np.log, np.fmin
+        ceiling_ft, {50: "≤ 50 ft", 200: "200 ft", 1000: "1000 ft", 5000: "5000 ft"}, 100, np.log, np.fmin
     )
     chances = {f"Probability for {name}": series.probabilities[name][period] for name in alerts}
     chart.add_lines(chances, {0: "0 %", 0.5: "50 %", 1: "100 %"}, 100, np.asarray, np.fmax)
@@ -57,6 +61,9 @@ def period_chart(series: MinuteSeries, period: slice, alerts: list[str]) -> Elem
     for name in alerts:
         chart.add_strip(name, series.levels[name][period])
     chart.add_strip("LVP state", series.lvp[period])
+    chart.add_shade(
+        "No connection to the broker, so the tower did not receive this", series.problems["broker"][period]
+    )
     return chart.svg()
 
 
@@ -66,6 +73,7 @@ class _Chart:
         self._firsts = np.unique(np.arange(_WIDTH) * len(time_s) // _WIDTH)  # of each point's minutes
         self._x = _LEFT + _WIDTH * np.append(self._firsts, len(time_s)) / len(time_s)
         self._y = 0.0
+        self._foot = 24  # the height under the plot
         self._parts: list[Element] = []
 
     def add_legend(self, colours: dict[str, str]) -> None:
@@ -131,8 +139,22 @@ class _Chart:
             }
             self._parts.append(element("rect", fill=fill, **box))
 
+    def add_shade(self, label: str, shaded: NDArray[np.bool_]) -> None:
+        """Behind all that has been added, with its legend under the time axis."""
+        points = np.logical_or.reduceat(shaded, self._firsts)
+        for first, end in runs(points):
+            if points[first]:
+                box = {"x": f"{self._x[first]:.1f}", "width": f"{self._x[end] - self._x[first]:.1f}"}
+                self._parts.insert(
+                    0, element("rect", y=30, height=self._y - 26, fill=_SHADE, aria_label=label, **box)
+                )
+        if points.any():
+            axis_y, self._y = self._y, self._y + 20
+            self.add_legend({label: _SHADE})
+            self._y, self._foot = axis_y, 50
+
     def svg(self) -> Element:
-        size = f"0 0 {_LEFT + _WIDTH + _RIGHT} {self._y + 24}"
+        size = f"0 0 {_LEFT + _WIDTH + _RIGHT} {self._y + self._foot}"
         label = "Visibility, RVR, ceiling, probabilities and alert levels over the period"
         return element("svg", [*self._time_axis(), *self._parts], viewBox=size, role="img", aria_label=label)
 

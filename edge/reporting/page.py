@@ -1,6 +1,7 @@
 """The report as one HTML page that needs no other file and runs no script."""
 
 import base64
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,19 +12,32 @@ from xml.etree.ElementTree import Element, tostring
 
 from edge.clock import epoch_s, utc
 from edge.core.changes import Change
+from edge.met.operations import CATEGORIES
 from edge.nowcast.alerts.selection import event_words
 from edge.nowcast.fog_events import LEAST_NOTICE_MIN
 from edge.reporting.alert_scores import AlertSummary
 from edge.reporting.charts import period_chart
 from edge.reporting.markup import element, table
 from edge.reporting.pictures import choose_sweeps
-from edge.reporting.series import MinuteSeries
+from edge.reporting.series import NOT_RUNNING, MinuteSeries
 from edge.reporting.summary import Report
 from edge.storage.record import KeptPicture
 
 MOST_ROWS = 5000
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _WORDS = {"lvp": "LVP", "ok": "working", "false": "false alert", "not_observed": "weather not observed"}
+_ORDER = (
+    "none",
+    "watch",
+    "warning",
+    "active",
+    "off",
+    "prepare",
+    "in_force",
+    *CATEGORIES,
+    "unknown",
+    NOT_RUNNING,
+)
 
 
 def report_page(report: Report, series: MinuteSeries, pictures: Sequence[KeptPicture]) -> str:
@@ -73,6 +87,16 @@ def notices(report: Report) -> Iterator[str]:
             f"Before {_time(report.values_since)} the record keeps only the changes. For that time there "
             "are no values or pictures, and fog means that the alert was active."
         )
+    if report.values_missing_min:
+        yield (
+            f"For {report.values_missing_min} min the record has the changes but no values. "
+            "The disk may have been full."
+        )
+    if lost_min := sum(part.problem_min for part in report.problems if part.name == "broker"):
+        yield (
+            f"For {lost_min} min the box had no connection to its broker. "
+            "The tower did not receive what was issued then."
+        )
     if report.untrusted_clock_min:
         yield f"The clock was not synchronised for {report.untrusted_clock_min} min. Some times may be wrong."
 
@@ -81,7 +105,8 @@ def summary_lines(report: Report) -> Iterator[str]:
     lvp_h = report.hours_by_lvp_state
     yield f"The service ran for {_percent(report.service_availability)} of the period."
     yield f"LVP conditions lasted {lvp_h.get('in_force', 0):.1f} h."
-    yield f"The LVP state was unknown for {lvp_h.get('unknown', 0):.1f} h."
+    unknown_h = lvp_h.get("unknown", 0) + lvp_h.get(NOT_RUNNING, 0)
+    yield f"The LVP state was unknown, or the service was not running, for {unknown_h:.1f} h."
     for alert in report.alerts:
         fogs = Counter(fog.outcome for fog in alert.fogs)
         false = sum(episode.outcome == "false" for episode in alert.alerts_without_event)
@@ -92,13 +117,15 @@ def summary_lines(report: Report) -> Iterator[str]:
         )
     for sensor in report.sensors:
         yield f"The sensor {sensor.name} was available for {_percent(sensor.availability)} of the period."
+    for part in report.problems:
+        yield f'The part "{part.name}" had a problem for {part.problem_min} min.'
 
 
 def _alert(alert: AlertSummary) -> Iterator[Element]:
     yield element("h3", f"Alert {alert.name}: {'; later '.join(map(event_words, alert.events))}")
     yield _hours("Level", alert.hours_by_level)
     yield table(
-        ("Onset", "Minutes", "Lowest MOR, m", "Notice by a watch, min", "Notice by a warning, min", "Result"),
+        ("Onset", "Minutes", "Lowest MOR, m", "Watch ahead, min", "Warning ahead, min", "Result"),
         (
             (
                 _time(f.onset),
@@ -106,7 +133,7 @@ def _alert(alert: AlertSummary) -> Iterator[Element]:
                 _metres(f.lowest_mor_m),
                 f.watch_notice_min,
                 f.warning_notice_min,
-                _words(f.outcome),
+                _words(f.outcome) + ", with no connection to the broker" * f.broker_lost,
             )
             for f in alert.fogs
         ),
@@ -115,7 +142,7 @@ def _alert(alert: AlertSummary) -> Iterator[Element]:
     if alert.fogs:
         yield element(
             "p",
-            f"An onset is announced if the alert had stood for {LEAST_NOTICE_MIN} min or more.",
+            f"An onset is announced if a watch or a warning came {LEAST_NOTICE_MIN} min or more before it.",
             class_="muted",
         )
     yield table(
@@ -140,9 +167,10 @@ def _availability(report: Report) -> Iterator[Element]:
             for s in report.sensors
         ),
     )
-    yield element("h3", "Outages")
+    yield element("h3", "Outages and problems")
     outages = [("The service", outage) for outage in report.service_outages]
     outages += [(sensor.name, outage) for sensor in report.sensors for outage in sensor.outages]
+    outages += [(part.name, outage) for part in report.problems for outage in part.outages]
     outages.sort(key=lambda named: named[1].since)
     yield from _long_table(
         ("From", "Minutes", "Part", "State", "Cause"),
@@ -172,17 +200,12 @@ def _changes(report: Report) -> Iterator[Element]:
 
 def _change(change: Change) -> tuple[object, ...]:
     details = [change.text, *change.details.get("reasons", ())]
-    details += [
-        f"{name}: {value}"
-        for name in ("by", "reason", "software", "bundle", "step_s")
-        if (value := change.details.get(name))
-    ]
     return (
         f"{change.time:%Y-%m-%d %H:%M:%S}{'' if change.clock_trusted else ' (clock not set)'}",
         f"{_words(change.kind)} {change.subject}",
         change.previous and _words(change.previous),
         _words(change.state),
-        "; ".join(filter(None, details)),
+        ". ".join(filter(None, details)),
     )
 
 
@@ -214,10 +237,13 @@ def _long_table(
 
 
 def _hours(heading: str, hours: dict[str, float]) -> Element:
+    hours = {state: hours[state] for state in (*_ORDER, *hours) if state in hours}
     return table((heading, *map(_words, hours)), [("Hours", *(f"{value:.1f}" for value in hours.values()))])
 
 
 def _words(name: str) -> str:
+    if name in CATEGORIES:
+        name = re.sub(r"cat_(\d)(.?)", lambda cat: f"CAT {'I' * int(cat[1])}{cat[2].upper()}", name)
     return _WORDS.get(name, name.replace("_", " "))
 
 

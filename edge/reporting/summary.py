@@ -1,6 +1,7 @@
 """Everything that a report says about a period. `Report` is the JSON that `fogwatch report` writes."""
 
-import math
+from bisect import bisect_right
+from collections import defaultdict
 from datetime import datetime
 
 from msgspec import Struct
@@ -34,6 +35,14 @@ class SensorSummary(Struct, frozen=True):
     outages: list[Interruption]
 
 
+class PartSummary(Struct, frozen=True):
+    """A part other than a sensor that had a problem, such as the camera or the broker."""
+
+    name: str
+    problem_min: int
+    outages: list[Interruption]
+
+
 class Report(Struct, frozen=True, kw_only=True):
     format_version: int = 1
     site: str
@@ -42,12 +51,14 @@ class Report(Struct, frozen=True, kw_only=True):
     start: datetime
     end: datetime
     values_since: datetime | None  # set if the record has only changes for the time before this
+    values_missing_min: int  # after that time, as when the disk was full
     untrusted_clock_min: int
     service_availability: float
     service_outages: list[Interruption]
     hours_by_lvp_state: dict[str, float]
     hours_by_category: dict[str, float]
     sensors: list[SensorSummary]
+    problems: list[PartSummary]
     maintenance: list[Change]
     alerts: list[AlertSummary]
     states_at_start: list[Change]
@@ -88,6 +99,9 @@ def summarise(
         values_since=utc(min(values_s, until_s))
         if series.time_s[period][running][0] < values_s - 60
         else None,
+        values_missing_min=int(
+            ((series.time_s[period] > values_s) & running & ~series.detailed[period]).sum()
+        ),
         untrusted_clock_min=int((~series.clock_trusted[period]).sum()),
         service_availability=round(float(running.mean()), 4),
         service_outages=[
@@ -98,6 +112,7 @@ def summarise(
         hours_by_lvp_state=hours_by_state(series.lvp[period]),
         hours_by_category=hours_by_state(series.category[period]),
         sensors=[_sensor(series, name, period) for name in _present(series.sensors, period)],
+        problems=[_part(series, name, period) for name, at in series.problems.items() if at[period].any()],
         maintenance=[change for change in changes if change.kind == "maintenance"],
         alerts=[score_alert(series, name, period) for name in _present(series.levels, period)],
         states_at_start=[*record.states_at(from_s).values()][::-1],
@@ -110,21 +125,38 @@ def _present(states: dict[str, States], period: slice) -> list[str]:
     return [name for name, each in states.items() if (each[period] != NOT_RUNNING).any()]
 
 
-def _sensor(series: MinuteSeries, name: str, period: slice) -> SensorSummary:
-    time_s, states = series.time_s[period], series.sensors[name][period]
-    # Walked backwards, so that each state's first cause in a minute wins.
-    causes = {
-        (60 * math.ceil(epoch_s(change.time) / 60), change.state): change.text
-        for change in reversed(series.changes)
-        if (change.kind, change.subject) == ("sensor", name)
-    }
-    outages = [
-        Interruption(
-            utc(time_s[first]), end - first, states[first], causes.get((time_s[first], states[first]), "")
+def _interruptions(
+    series: MinuteSeries, kind: str, name: str, period: slice, stretches: list[tuple[int, int, str]]
+) -> list[Interruption]:
+    """The cause is that of the last change to this state, which may lie before the period."""
+    changes: defaultdict[str, list[Change]] = defaultdict(list)
+    for change in series.changes:
+        if (change.kind, change.subject) == (kind, name):
+            changes[change.state].append(change)
+    interruptions = []
+    for first, end, state in stretches:
+        since = utc(series.time_s[period][first])
+        count = bisect_right(changes[state], since, key=lambda change: change.time)
+        interruptions.append(
+            Interruption(since, end - first, state, changes[state][count - 1].text if count else "")
         )
+    return interruptions
+
+
+def _part(series: MinuteSeries, name: str, period: slice) -> PartSummary:
+    troubled = series.problems[name][period]
+    stretches = [(first, end, "problem") for first, end in runs(troubled) if troubled[first]]
+    return PartSummary(name, int(troubled.sum()), _interruptions(series, "problem", name, period, stretches))
+
+
+def _sensor(series: MinuteSeries, name: str, period: slice) -> SensorSummary:
+    states = series.sensors[name][period]
+    stretches = [
+        (first, end, states[first])
         for first, end in runs(states)
         if states[first] not in (*_WORKING, NOT_RUNNING)
     ]
+    outages = _interruptions(series, "sensor", name, period, stretches)
     return SensorSummary(
         name, round(float(among(states, _WORKING).mean()), 4), hours_by_state(states), outages
     )

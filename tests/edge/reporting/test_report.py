@@ -11,12 +11,13 @@ from edge.cli import main
 from edge.clock import utc
 from edge.config.loading import load_config
 from edge.core.changes import Change
-from edge.core.inputs import Maintenance
+from edge.core.inputs import ClockChanged, Maintenance, PartChanged
 from edge.reporting.alert_scores import score_alert
 from edge.reporting.pictures import MOST_PICTURES, choose_sweeps
 from edge.reporting.series import MinuteSeries
 from edge.storage.record import KeptPicture, Record
 from tests.support.bench import MIDNIGHT_S
+from tests.support.box import fd12
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.records import RecordingBench
 
@@ -60,7 +61,11 @@ def config(tmp_path_factory):
     bench.about(18_000, 30)
     bench.changes.resume(MIDNIGHT_S + 10 * 3600, 0)
     bench.flush()
-    RecordedBench(path, 10 * 3600).about(18_000, 60)
+    bench = RecordedBench(path, 10 * 3600)
+    bench.changes.number = 1000
+    bench.about(18_000, 60)
+    bench.changes.note(bench.time(), "service", "", "stopped")
+    bench.flush()
     record = Record.of(bench.config)
     record.acknowledge(
         Change(utc(MIDNIGHT_S + 3700), "acknowledgement", "fog", "active", details={"by": "tower"})
@@ -177,3 +182,78 @@ def test_the_pictures_at_an_alert_are_never_crowded_out(tmp_path):
     sweeps = choose_sweeps(pictures, [*changes, Change(utc(499_990), "alert", "fog", "active")])
     assert sum(map(len, sweeps)) == MOST_PICTURES
     assert sweeps[-1][0].time_s == 499_980
+
+
+def bench_at(directory, more=""):
+    (directory / "site.toml").write_text(SITE + more)
+    return RecordedBench(directory / "site.toml")
+
+
+def test_a_fog_is_reported_though_its_values_were_lost(config, tmp_path):
+    shutil.copytree(config.parent, tmp_path / "site")
+    for path in tmp_path.glob("site/data/record/2024-01-01/0[12].*"):
+        path.unlink()
+    result, full = report(tmp_path / "site/site.toml"), report(config)
+    assert [fog["outcome"] for fog in fog_alert(result)["fogs"]] == ["missed", "announced"]
+    assert result["hours_by_lvp_state"] == full["hours_by_lvp_state"]
+    assert (result["values_missing_min"], full["values_missing_min"]) == (120, 0)
+
+
+def test_no_state_lasts_through_a_leap_of_the_clock_or_past_a_kill(tmp_path):
+    bench = bench_at(tmp_path)
+    bench.about(18_000, 10)
+    bench.now_s += 3600
+    bench.changes.note(bench.time(), "clock", "", "stepped", details={"step_s": 3600})
+    bench.tell(ClockChanged, 3600, True)
+    bench.about(18_000, 10)
+    bench.record.acknowledge(Change(utc(MIDNIGHT_S + 7000), "acknowledgement", "fog", "unknown"))
+    outages = report(tmp_path / "site.toml", end="2024-01-01T02:00")["service_outages"]
+    assert [outage["duration_min"] for outage in outages] == pytest.approx([60, 40], abs=1)
+
+
+def test_the_report_says_when_the_tower_received_nothing(tmp_path):
+    bench = bench_at(tmp_path)
+    bench.about(18_000, 10)
+    bench.tell(PartChanged, "broker", "cannot reach it")
+    bench.about(330, 30)
+    bench.about(100, 10)
+    bench.tell(PartChanged, "broker", None)
+    bench.about(100, 10)
+    result = report(tmp_path / "site.toml", "2024-01-01T00:20", "2024-01-01T01:00")
+    (part,) = result["problems"]
+    assert (part["name"], part["outages"][0]["cause"]) == ("broker", "cannot reach it")
+    assert part["problem_min"] == pytest.approx(30, abs=1)
+    assert [(fog["outcome"], fog["broker_lost"]) for fog in fog_alert(result)["fogs"]] == [
+        ("announced", True)
+    ]
+    page_text = (tmp_path / "report.html").read_text()
+    assert "The tower did not receive" in page_text and 'aria-label="No connection' in page_text
+
+
+def test_a_dip_between_two_whole_minutes_is_the_lowest_value(tmp_path):
+    bench = bench_at(tmp_path)
+    bench.about(200, 12)
+    for mor_m in (160, 130, 160, 200):
+        bench.wait(15)
+        bench.send(fd12(mor_m))
+    bench.about(200, 3)
+    (fog,) = fog_alert(report(tmp_path / "site.toml"))["fogs"]
+    assert fog["lowest_mor_m"] == 130
+
+
+def test_an_onset_is_when_the_ten_minute_value_falls_whatever_the_basis(tmp_path):
+    bench = bench_at(tmp_path, '[model]\nbasis = "visibility_m"')
+    for mor_m, minutes in ((900, 15), (60, 1), (900, 15), (60, 15)):
+        bench.about(mor_m, minutes)
+    (fog,) = fog_alert(report(tmp_path / "site.toml"))["fogs"]
+    active = next(alert for alert in bench.all("alert/fog") if alert["level"] == "active")
+    assert fog["onset"][11:15] == active["time"][11:15] >= "00:3"
+
+
+def test_an_alert_that_became_active_is_never_false(tmp_path):
+    bench = bench_at(tmp_path, '[alert.lvp]\nevent = "vis_le_100"')
+    bench.about(18_000, 15)
+    bench.about(200, 20)  # the LVP state is in force, though not by the alert's own event
+    bench.about(18_000, 60)
+    lvp = next(alert for alert in report(tmp_path / "site.toml")["alerts"] if alert["name"] == "lvp")
+    assert ([fog["outcome"] for fog in lvp["fogs"]], lvp["alerts_without_event"]) == (["missed"], [])

@@ -215,3 +215,16 @@ def test_a_run_ends_where_its_messages_end_though_the_clock_was_once_ahead(tmp_p
     for second in (10**8, 0, 3000, 6000):
         say(writer, MIDNIGHT_S + second, "box")
     assert writer.reader.last_heard_s(MIDNIGHT_S) == MIDNIGHT_S + 6000
+
+
+def test_a_power_cut_keeps_its_time_though_the_clock_comes_up_behind(tmp_path):
+    bench = RecordingBench(write_site(tmp_path), 3000)
+    bench.hold(20_000, 3)
+    bench.flush()
+    writer = RecordWriter(tmp_path / "data", Storage())
+    writer.clock_trusted = False
+    ChangeLog(writer, lambda change: None).resume(MIDNIGHT_S, 0)
+    writer.clock_set(9000, trusted=True)
+    writer.flush()
+    last = writer.reader.last_change()
+    assert (last.state, last.time) == ("interrupted", utc(MIDNIGHT_S + 3180))
