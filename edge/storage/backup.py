@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 import time
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import datetime
@@ -32,6 +33,7 @@ CONFIG_MEMBER = "site.toml"
 DATA_FOLDER = "data"
 STORED_FOLDERS = (RECORD_DIRECTORY, ACKNOWLEDGEMENT_DIRECTORY, LOG_DIRECTORY, "camera")
 
+_HISTORY_MEMBER = f"{DATA_FOLDER}/{STORE_NAME}"
 _PACKED_ALREADY = (".gz", ".jpg", ".png", ".fogmodel")
 
 
@@ -42,6 +44,7 @@ class Manifest(Struct, frozen=True):
     site: str
     config_directory: str
     files: dict[str, str]  # members, by the path that the configuration named
+    member_count: int  # a zip file's index has no checksum, and damage to it can hide members
 
 
 class NamedFiles(NamedTuple):
@@ -73,18 +76,9 @@ def write_backup(config_path: Path, out: Path) -> list[str]:
     for path in [path for path in members if not path.is_file()]:
         notes.append(f"{path} is named in the configuration but does not exist, so it is not in the backup.")
         del members[path]
-    manifest = Manifest(
-        FORMAT_VERSION,
-        software_version(),
-        utc(round(time.time())),
-        config.site.id,
-        str(config_path.absolute().parent),
-        {str(path): member for path, member in members.items()},
-    )
     umask = os.umask(0o077)  # the backup holds files that only the service may read
     try:
         with atomic_output(out) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
-            archive.writestr(MANIFEST_MEMBER, msgspec.json.format(msgspec.json.encode(manifest)))
             for path, member in {config_path: CONFIG_MEMBER, **members}.items():
                 _add(archive, path.resolve(), member)
             if (directory / STORE_NAME).exists():
@@ -94,7 +88,18 @@ def write_backup(config_path: Path, out: Path) -> list[str]:
             for path in (path for folder in STORED_FOLDERS for path in _walk(directory / folder)):
                 with suppress(FileNotFoundError):  # the service has just dropped it as too old
                     _add(archive, path, f"{DATA_FOLDER}/{path.relative_to(directory)}")
+            manifest = Manifest(
+                FORMAT_VERSION,
+                software_version(),
+                utc(round(time.time())),
+                config.site.id,
+                str(config_path.absolute().parent),
+                {str(path): member for path, member in members.items()},
+                len(archive.infolist()) + 1,
+            )
+            archive.writestr(MANIFEST_MEMBER, msgspec.json.format(msgspec.json.encode(manifest)))
             if out.exists():
+                _check_earlier(out, archive, config.site.id)
                 out.chmod(0o600)  # the new file takes the old one's mode
     finally:
         os.umask(umask)
@@ -108,10 +113,30 @@ def _check_target(out: Path, config_path: Path, directory: Path, files: NamedFil
     read = (config_path, *files.copied, *files.secret, *(directory / name for name in STORED_FOLDERS))
     if any(target.is_relative_to(path.resolve()) for path in read):
         raise UserError(f"--out {out} is among the files that are backed up: choose another place")
-    if target.exists() and not (
-        target.is_file() and (zipfile.is_zipfile(target) or not target.stat().st_size)
-    ):
+    if target.exists() and not (target.is_file() and (not target.stat().st_size or _contents(target))):
         raise UserError(f"--out {out} exists and is not an earlier backup: choose another name")
+
+
+def _contents(path: Path) -> tuple[str, int] | None:
+    """The site of a backup, and the size of its history."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(MANIFEST_MEMBER) as manifest:
+            return msgspec.json.decode(manifest.read(2**20))["site"], _history_bytes(archive)
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, RuntimeError, msgspec.DecodeError):
+        return None
+
+
+def _history_bytes(archive: zipfile.ZipFile) -> int:
+    return sum(entry.file_size for entry in archive.infolist() if entry.filename == _HISTORY_MEMBER)
+
+
+def _check_earlier(out: Path, new: zipfile.ZipFile, site_id: str) -> None:
+    """A new box, or one that has lost its card, must not replace the backup that could restore it."""
+    earlier_id, earlier_bytes = _contents(out) or (site_id, 0)
+    if earlier_id != site_id:
+        raise UserError(f"--out {out} is a backup of the site {earlier_id!r}: choose another name")
+    if earlier_bytes > 1.25 * _history_bytes(new):  # a full history's size varies a little
+        raise UserError(f"--out {out} holds more history than this box has now: choose another name")
 
 
 def _add_history(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[str]:
@@ -131,7 +156,7 @@ def _add_history(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[st
                 raise OSError(f"cannot copy the history into {scratch}: {failure}") from None
             notes.append(f"{path} cannot be copied as it is ({error}); its {rows:,} readable rows are kept.")
         copy.chmod(path.stat().st_mode & 0o666)
-        _add(archive, copy, f"{DATA_FOLDER}/{STORE_NAME}")
+        _add(archive, copy, _HISTORY_MEMBER)
     return notes
 
 

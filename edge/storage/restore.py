@@ -78,7 +78,11 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
         for member in manifest.files.values():
             archive.getinfo(member)
     except (KeyError, TypeError, msgspec.DecodeError, UnicodeDecodeError):
-        raise UserError(f"{path} is a zip file, but not one from `fogwatch backup`") from None
+        raise UserError(
+            f"{path} is a zip file, but not one from `fogwatch backup`, or it is damaged"
+        ) from None
+    if len(archive.infolist()) < manifest.member_count:
+        raise zipfile.BadZipFile(f"it has {len(archive.infolist())} of its {manifest.member_count} files")
     return manifest
 
 

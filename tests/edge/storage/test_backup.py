@@ -1,4 +1,6 @@
+import io
 import random
+import re
 import shutil
 import zipfile
 
@@ -81,6 +83,27 @@ def test_what_is_in_the_way_is_kept(tmp_path, backup):
     assert (tmp_path / "card/before-restore-1" / STORE_NAME).read_text() == "an hour"
 
 
+@pytest.mark.parametrize(
+    ("site_id", "cause"), [("test", "holds more history"), ("other", "of the site 'test'")]
+)
+def test_a_new_box_does_not_replace_the_backup_that_could_restore_it(tmp_path, backup, site_id, cause):
+    config_path, before = tmp_path / "site.toml", backup.read_bytes()
+    config_path.write_text(
+        f'[site]\nid = "{site_id}"\nlatitude = 1\nlongitude = 1\n[storage]\ndirectory = "card"'
+    )
+    assert cause in run("backup", "--config", config_path, "--out", backup).stderr
+    assert backup.read_bytes() == before
+    assert run("backup", "--config", tmp_path / "old/site.toml", "--out", backup).exit_code == 0
+
+
+def test_another_zip_file_is_not_replaced(tmp_path, backup):
+    with zipfile.ZipFile(out := tmp_path / "photos.zip", "w") as archive:
+        archive.writestr("runway.jpg", "picture")
+    assert (
+        "not an earlier backup" in run("backup", "--config", tmp_path / "old/site.toml", "--out", out).stderr
+    )
+
+
 def test_a_running_service_and_a_slip_of_the_hand_are_refused(tmp_path, backup):
     config_path = tmp_path / "old/site.toml"
     assert "already running" in run("restore", backup, "--config", config_path, "--replace").stderr
@@ -92,6 +115,23 @@ def test_a_member_cannot_leave_the_storage_directory(tmp_path, backup):
     with zipfile.ZipFile(backup, "a") as archive:
         archive.writestr("data/record/../../escaped", "x")
     assert "does not belong" in run("restore", backup, "--config", tmp_path / "new/site.toml").stderr
+
+
+def test_damage_that_hides_members_is_refused(tmp_path, backup):
+    whole, config_path = backup.read_bytes(), tmp_path / "new/site.toml"
+    entries = [found.start() for found in re.finditer(b"PK\x01\x02", whole)][:-1]
+    assert len(entries) > 5
+    for number, place in enumerate(entries):
+        longer_comment = whole[: place + 33] + b"\x7f" + whole[place + 34 :]
+        without_entry = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(whole)) as source, zipfile.ZipFile(without_entry, "w") as target:
+            for entry in source.infolist():
+                if entry is not source.infolist()[number]:
+                    target.writestr(entry.filename, source.read(entry))
+        for content in (longer_comment, without_entry.getvalue()):
+            backup.write_bytes(content)
+            assert "damaged" in run("restore", backup, "--config", config_path).stderr
+            assert not config_path.exists()
 
 
 def test_a_damaged_backup_is_restored_whole_or_not_at_all(tmp_path, backup):
