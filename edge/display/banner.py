@@ -129,6 +129,8 @@ def _line(alert: AlertPayload) -> AlertLine:
 
 def notices(site: Snapshot) -> list[str]:
     lines = []
+    if is_undelivered(site):
+        lines.append("NOT RECEIVED: the box had no connection to its broker, so the tower did not see this.")
     if speed := site.simulated_speed:
         lines.append("SIMULATION, not real weather" + (f", at {speed:g}× speed" if speed != 1 else ""))
     if site.current and not (site.confirmed or site.synchronised):
@@ -138,6 +140,11 @@ def notices(site: Snapshot) -> list[str]:
         lines.append(f"Times are the box's. Its clock is {span_words(abs(lead_s))} {side} this computer's.")
     lines += dict.fromkeys(alert.note for alert in site.alerts if alert.note)
     return lines + [f"An unreadable {topic} message was ignored." for topic in site.refused]
+
+
+def is_undelivered(site: Snapshot) -> bool:
+    health = site.payload("health")
+    return bool(site.recalled and health and "broker" in health.problems)
 
 
 def data_age_s(site: Snapshot) -> float | None:

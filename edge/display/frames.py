@@ -7,7 +7,7 @@ import msgspec
 from edge.clock import utc
 from edge.display.alarms import Alarm, alarms
 from edge.display.banner import age_words, banner, notices
-from edge.display.panels.forecast import Chances, with_alerts
+from edge.display.panels.forecast import Chances, with_alerts, without_ceiling
 from edge.display.panels.hours import Hours, hours_panel
 from edge.display.site import Snapshot
 from edge.display.sites import MAX_SITES
@@ -46,8 +46,11 @@ def site_frame(site: Snapshot, cards: bytes, has_past: bool = False) -> Frame:
 
 
 def chances(site: Snapshot) -> Chances | None:
-    forecasts = site.panel("nowcast")
-    return with_alerts(forecasts.chances, site.alerts) if forecasts else None
+    forecasts, weather = site.panel("nowcast"), site.panel("observation")
+    if not forecasts:
+        return None
+    table = with_alerts(forecasts.chances, site.alerts)
+    return without_ceiling(table) if weather and weather.ceiling is None else table
 
 
 def hours(site: Snapshot) -> Hours | None:

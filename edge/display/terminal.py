@@ -8,7 +8,7 @@ import click
 from edge.clock import utc
 from edge.config.tables import Config
 from edge.core.payloads import topic_prefix
-from edge.display.banner import Banner, age_words, banner, notices
+from edge.display.banner import Banner, age_words, banner, is_undelivered, notices
 from edge.display.frames import chances, hours
 from edge.display.panels.cells import Row
 from edge.display.panels.weather import Weather
@@ -71,7 +71,8 @@ def describe(site: Snapshot) -> str:
         *(f"  {label}: {value}" for label, value in state.facts),
     ]
     if site.recalled:
-        heading = f"THE PAST: this is what the tower saw at {utc(site.now_s or 0):%Y-%m-%d %H:%M:%S} UTC."
+        what = "the box issued" if is_undelivered(site) else "the tower saw"
+        heading = f"THE PAST: this is what {what} at {utc(site.now_s or 0):%Y-%m-%d %H:%M:%S} UTC."
         lines.insert(0, click.style(heading, reverse=True))
     rows = [f"{label:<11} {text}" for label, text in _rows(site, state)]
     blocks = [[printable(line).rstrip() for line in block] for block in (rows, *_tables(site))]

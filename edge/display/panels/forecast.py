@@ -86,6 +86,16 @@ def with_alerts(chances: Chances, alerts: Sequence[AlertPayload]) -> Chances:
     return replace(chances, rows=rows)
 
 
+def without_ceiling(chances: Chances) -> Chances:
+    """For a site with no source of cloud, where these rows would always be unknown."""
+    kept = {
+        event: row
+        for event, row in zip(chances.events, chances.rows, strict=True)
+        if row.alerted or all(part.subject != "ceiling" for part in event_parts(event))
+    }
+    return replace(chances, events=list(kept), rows=list(kept.values()))
+
+
 def _place(event: str) -> tuple[int, int, int, str]:
     """Visibility comes first, with the lowest limit at the bottom as on the chart."""
     parts = event_parts(event)

@@ -132,7 +132,7 @@ def _lvp_cause(aviation: Aviation, unit: CeilingUnit) -> str:
     if aviation.lvp_last_known:
         return f"The last known LVP state was: {LVP_WORDS[aviation.lvp_last_known]}."
     if aviation.lvp_held:
-        return "The LVP state stays until the improvement has lasted."
+        return "The weather is better, but not yet enough to change the LVP state."
     lowest = {cause.quantity: cause for cause in sorted(aviation.lvp_set_by, key=lambda c: -c.value_m)}
     causes = [_cause_words(cause, unit) for cause in lowest.values()]
     return f"The LVP state is set by {listed(causes)}." if causes else ""

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from edge.clock import utc
 from edge.display.banner import banner, notices
 from edge.display.box_clock import Instant
-from edge.display.frames import site_cards, site_frame
+from edge.display.frames import chances, site_cards, site_frame
 from edge.display.site import SiteState
 from edge.display.terminal import describe
 from tests.support.bench import MIDNIGHT_S
-from tests.support.tower import direction, said
+from tests.support.tower import direction, observing, said
 
 START_S = MIDNIGHT_S + 3600
 LIFETIMES_S = {"status": 150, "observation": 90, "alert": 150, "health": 150, "camera": 750}
@@ -112,6 +112,16 @@ def test_retained_messages_need_no_notice_between_synchronised_clocks(clear):
     desk.send(age_s=60, retained=True)
     assert banner(desk.after()).level == "none" and notices(desk.after()) == []
     assert "observation" not in desk.after(31).current
+
+
+@pytest.mark.parametrize(("missing", "shown"), [([], False), (["ceiling"], True)])
+def test_chances_of_a_ceiling_show_only_where_one_is_measured(clear, missing, shown):
+    desk = Desk(observing(clear, {"missing": missing}))
+    desk.run(2)
+    now = utc(desk.at.wall_s)
+    stamp = {"time": now.isoformat(), "expires": utc(desk.at.wall_s + 150).isoformat()}
+    desk.raw("nowcast", json.dumps(clear["nowcast"] | stamp).encode())
+    assert any("ceiling" in event for event in chances(desk.after()).events) == shown
 
 
 def test_steady_delay_between_synchronised_clocks_is_age(clear):

@@ -148,7 +148,7 @@ def test_a_doubted_reading_is_never_shown_as_a_plain_one(fog, mor_m, words):
             {"lvp_set_by": [{"quantity": "cloud_base", "place": None, "value_m": 20, "limit_m": 60}]},
             "The LVP state is set by cloud base 50 ft (limit 200 ft).",
         ),
-        ({"lvp_held": True}, "The LVP state stays until the improvement has lasted."),
+        ({"lvp_held": True}, "The weather is better, but not yet enough to change the LVP state."),
         ({"lvp": "unknown", "lvp_last_known": "in_force"}, "The last known LVP state was: LVP conditions."),
     ],
 )

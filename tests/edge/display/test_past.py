@@ -8,7 +8,7 @@ import pytest
 
 from camera.aggregate import summarise
 from camera.synthetic import Scene
-from edge.core.inputs import SweepCompleted
+from edge.core.inputs import PartChanged, SweepCompleted
 from edge.core.payloads import Message, Picture
 from tests.support.box import fogwatch, write_site
 from tests.support.browser import expect_state
@@ -105,3 +105,12 @@ def test_the_page_steps_through_the_past_and_an_alarm_ends_that(site, tower, pag
     page.evaluate("() => { const set = setTimeout; setTimeout = (run, ms) => set(run, ms / 100); }")
     look_at(FOG_AT)  # and left alone for five minutes
     expect(page.locator("#past")).to_be_hidden()
+
+
+def test_the_past_says_when_the_tower_received_nothing(tmp_path):
+    bench = RecordingBench(config_path := write_site(tmp_path))
+    bench.tell(PartChanged, "broker", "cannot reach it")
+    bench.hold(120, 3)
+    bench.flush()
+    shown = fogwatch("status", "--config", config_path, "--at", "2024-01-01T00:02").stdout
+    assert "NOT RECEIVED" in shown and "what the tower saw" not in shown
