@@ -1,63 +1,53 @@
-"""Training and hindcast time beside LightGBM's: `python -m benchmarks.training [SITE]`.
+"""Training time beside LightGBM's: `python -m benchmarks.training [SITE...] [--defaults]`.
 
-CPU seconds for all default events and leads, with the archive already read.
-LightGBM runs on one thread, where it wastes least.
+Both sides get the same years, inputs, events and leads, with the archives already read. The times are CPU
+seconds. Ours include calibration, the gate and the checked export to ONNX. LightGBM runs on one thread, where
+it wastes least. Seattle (KSEA) has four neighbours and its TAF; the other sites have only their own reports.
 """
 
 import argparse
-import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-import numpy as np
-
+from benchmarks import region, splits
 from benchmarks.lightgbm_peer import Peer
 from benchmarks.results import Result, show
-from benchmarks.splits import SPLITS, before, load
-from edge.nowcast.events import DEFAULT_EVENTS, DEFAULT_LEADS_MIN
-from edge.nowcast.history import History
+from edge.nowcast.events import DEFAULT_LEADS_MIN
 from exporter.dataset.cases import SiteHistory
-from exporter.evaluation.hindcast_table import archive_nowcaster, rows_between, write_hindcast
-from exporter.training.trainer import train_site
+from exporter.methods.blend.method import BLEND
+from exporter.training.trainer import TrainingOptions, default_events, train_site
 
-_YEAR_S = 365 * 86_400
-
-
-def repeated(site: SiteHistory, times: int) -> SiteHistory:
-    """The same years again and again, going back in time."""
-    history = site.history
-    period_s = -((history.time_s[0] - history.time_s[-1] - 1) // _YEAR_S) * _YEAR_S
-    time_s = (history.time_s - period_s * np.arange(times)[::-1, None]).ravel()
-    columns = {name: np.tile(values, times) for name, values in history.columns.items()}
-    weather = None if history.weather is None else np.tile(history.weather, times)
-    return replace(site, history=History(time_s, columns, weather))
+SITES = (*splits.SPLITS, "KSEA")
 
 
-def measure(name: str = "twente") -> Iterator[Result]:
-    site, split_s = load(name), SPLITS[name].time_s
-    past = before(site, split_s)
+def training_task(name: str) -> tuple[SiteHistory, Sequence[str], Sequence[int]]:
+    """The years before the split, and the events and leads on which the site's skill is scored."""
+    if study := region.STUDIES.get(name):
+        site = region.load(name)
+        return replace(site, history=site.history.between(None, study.split_s)), study.events, study.leads_min
+    split = splits.SPLITS[name]
+    events, leads_min = zip(*split.targets, strict=True)
+    return splits.before(splits.load(name), split.time_s), sorted(set(events)), sorted(set(leads_min))
 
-    start = time.process_time()
-    bundle = train_site(past).bundle()
-    trained = time.process_time()
-    nowcaster = archive_nowcaster(bundle, site.history, site.latitude, site.longitude)
-    write_hindcast(nowcaster, site.inputs, rows_between(site.history, split_s, None), io.BytesIO())
-    written = time.process_time()
-    peer = Peer.train(past, list(product(DEFAULT_EVENTS, DEFAULT_LEADS_MIN)))
-    peer_trained = time.process_time()
-    peer.hindcast(site, split_s)
-    peer_done = time.process_time()
-    target = "0.5 of LightGBM"
-    yield Result(f"Training, {name}", "s", trained - start, peer_trained - written, target)
-    yield Result(f"Hindcast, {name}", "s", written - trained, peer_done - peer_trained, target)
 
-    train_site(repeated(past, 10))
-    yield Result(f"Training, {name} ten times over", "s", time.process_time() - peer_done, None)
+def measure(names: Sequence[str] = SITES, defaults: bool = False) -> Iterator[Result]:
+    for name in names:
+        site, events, leads_min = training_task(name)
+        if defaults:
+            events, leads_min = default_events(BLEND, site.history), DEFAULT_LEADS_MIN
+        start_s = time.process_time()
+        train_site(site, TrainingOptions(events=events, leads_min=leads_min)).bundle()
+        ours_s = time.process_time() - start_s
+        peer = Peer.train(site, list(product(events, leads_min)))
+        peer_s = time.process_time() - start_s - ours_s
+        yield Result(f"Training, {name}, {len(peer.targets)} targets", "s", ours_s, peer_s, "0.5 of LightGBM")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("site", nargs="?", default="twente", choices=SPLITS)
-    show(measure(parser.parse_args().site))
+    parser.add_argument("sites", nargs="*", help=f"of {', '.join(SITES)}; left out: all")
+    parser.add_argument("--defaults", action="store_true", help="the default events and leads of `train`")
+    options = parser.parse_args()
+    show(measure(options.sites or SITES, options.defaults))
