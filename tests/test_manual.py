@@ -5,11 +5,13 @@ import textwrap
 import tomllib
 from collections import Counter
 
+import markdown
 import pytest
 
 from edge.config.loading import load_config
 from edge.config.tables import Config
 from edge.notify.settings import load_notify_config
+from tests.support.browser import browser  # noqa: F401
 from tests.support.paths import ROOT
 
 DOCS = ROOT / "docs"
@@ -87,3 +89,14 @@ def test_examples_load(tmp_path, example):
     path.write_text(example, encoding="utf-8")
     is_centre = "notify" in tables and "latitude" not in tables.get("site", ["latitude"])
     assert (load_notify_config if is_centre else load_config)(path).site.id
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_the_card_for_controllers_prints_on_one_page(browser, paper):  # noqa: F811
+    card = markdown.markdown((DOCS / "controllers.md").read_text(encoding="utf-8"), extensions=["tables"])
+    style = "body { font: 11pt sans-serif } td, th { border: 1px solid; padding: 2px 6px }"
+    page = browser.new_page()
+    page.set_content(f"<!doctype html><style>{style} table {{ border-collapse: collapse }}</style>{card}")
+    printed = page.pdf(format=paper, margin=dict.fromkeys(("top", "right", "bottom", "left"), "15mm"))
+    assert len(re.findall(rb"/Type /Page\b", printed)) == 1

@@ -84,8 +84,9 @@ def check_companions(config: Config) -> Iterator[Finding]:
         elif unit.get("ActiveState") != "active":
             yield Finding("fault", name, f"it keeps stopping: read `sudo journalctl -u {unit_name}`")
         elif problem := unit.get("StatusText"):
-            login = f"its login is in /etc/fogwatch/{name}.env and credentials/{name}-password"
-            yield Finding("fault", name, f"{problem} ({login}; restart {unit_name} after a change)")
+            cause = problem.partition(";")[0]  # the rest is advice for commands
+            login = f"--username in /etc/fogwatch/{name}.env, and credentials/{name}-password"
+            yield Finding("fault", name, f"{cause}. It has its own login: {login}. Then restart {unit_name}")
         elif not is_enabled:
             yield Finding("warning", name, f"it will not start at boot: run {enable}")
         else:

@@ -30,14 +30,16 @@ if TYPE_CHECKING:
 @input_options
 @position_options
 @config_option("It gives the position, the runway lights and the events of its alerts.")
-@click.option("--event", "events", metavar="NAME", multiple=True, help="Write only this event. Repeatable.")
+@click.option(
+    "--event", "events", metavar="NAME", multiple=True, help="Write only this event. You can repeat it."
+)
 @click.option(
     "--lead",
     "leads_min",
     metavar="MINUTES",
     type=int,
     multiple=True,
-    help="Write only this lead. Repeatable.",
+    help="Write only this lead. You can repeat it.",
 )
 @click.option("--from", "from_s", type=UTC_TIME, help="The first issue time. Earlier rows serve as history.")
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
@@ -59,7 +61,7 @@ def hindcast(
 ) -> None:
     """Write what the box would have forecast at every observation.
 
-    BUNDLE is a .fogmodel file, which knows its site's position, or the word `starter`.
+    BUNDLE is a .fogmodel file or the word `starter`. A trained model already has the position of its site.
     """
     from edge.config.loading import load_config
     from edge.files import atomic_output

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "--from",
     "from_s",
     type=UTC_TIME,
-    help="The first issue time. The default is where the model's cases end.",
+    help="The first issue time. The default is the end of the training data.",
 )
 @click.option("--until", "until_s", type=UTC_TIME, help="Stop before this time.")
 @click.option(

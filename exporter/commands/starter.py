@@ -12,18 +12,19 @@ from edge.errors import UserError
 @click.option(
     "--sites",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A TOML list of archives to pool. Left out: those of the shipped starter.",
+    help="A TOML list of archives to train on. The default is the list of the installed starter.",
 )
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write to. Left out: the installed starter is replaced.",
+    help="The folder to write to. Without it, the installed starter is replaced.",
 )
 @click.option("--seed", type=click.IntRange(0, 10**8), default=0, help="The same seed gives the same files.")
 def starter(archives: Path, sites: Path | None, out: Path | None, seed: int) -> None:
     """Rebuild the starter model from the archives in FOLDER.
 
-    It is also built without each of five regional folds, for scoring and training near its own sites.
+    Five more editions are built, and each leaves out one group of regions. They are used to train and score
+    models near the starter's own sites.
     """
     from tqdm import tqdm
 

@@ -42,18 +42,18 @@ if TYPE_CHECKING:
     metavar="MINUTES",
     type=int,
     multiple=True,
-    help="A lead to learn instead of the default ones. You can repeat it.",
+    help="A lead time to learn instead of the default ones. You can repeat it.",
 )
 @click.option(
     "--basis",
     type=click.Choice(["mor_m", "visibility_m", "rvr_m"]),
-    help="The column that vis_ events are about. The default is the first that covers most of the archive.",
+    help="The kind of visibility to forecast. The default is the first of these that the archive mostly has.",
 )
 @click.option(
     "--gate",
     default="learned",
     metavar="LIMITS",
-    help="The rule for clear weather: learned (the default), none, or limits like humidity=85,wind=7.",
+    help="The limits that rule out fog: learned (the default), none, or your own, like humidity=85,wind=7.",
 )
 @click.option(
     "--starter/--no-starter",

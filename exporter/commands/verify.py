@@ -45,11 +45,11 @@ if TYPE_CHECKING:
 @click.option(
     "--max-lead-min",
     type=int,
-    help="How far the alert looks ahead. The default is 30.",
+    help="How many minutes the alert looks ahead. The default is 30.",
 )
-@click.option("--watch-fraction", type=float, help="As in site.toml's [alert] table.")
-@click.option("--warning-fraction", type=float, help="As in site.toml's [alert] table.")
-@click.option("--hold-min", type=int, help="As in site.toml's [alert] table.")
+@click.option("--watch-fraction", type=float, help="A lower value gives more watches. See docs/alerts.md.")
+@click.option("--warning-fraction", type=float, help="A lower value gives more warnings.")
+@click.option("--hold-min", type=int, help="How many minutes a level stays after its cause has gone.")
 @learning_option
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The HTML report to write.")
 @click.option(
@@ -76,7 +76,7 @@ def verify(
 ) -> None:
     """Score a model's forecasts and alerts, beside persistence.
 
-    BUNDLE is a .fogmodel file, which knows its site's position, or the word `starter`.
+    BUNDLE is a .fogmodel file or the word `starter`. A trained model already has the position of its site.
     """
     import msgspec
 

@@ -51,7 +51,7 @@ def describe_hindcast(hindcast: OutlookHindcast, details: bool = False) -> str:
     return "\n".join(
         [
             f"{len(hindcast.issued_s):,} outlooks from {date_of(hindcast.issued_s[0])} to "
-            f"{date_of(hindcast.issued_s[-1])}; {hindcast.withheld} withheld for want of similar cases.",
+            f"{date_of(hindcast.issued_s[-1])}. {hindcast.withheld} more had no similar cases.",
             *(
                 []
                 if hindcast.has_ceilings

@@ -14,7 +14,6 @@ from tests.support.rig import Sensor
 def make_certificates(directory):
     program("openssl")
     recipe = re.search(r"```bash\n(.*?)```", (ROOT / "docs/security.md").read_text(), re.S)[1]
-    recipe = recipe.replace("DNS:broker.example.org", "IP:127.0.0.1")
     subprocess.run(["bash", "-ec", recipe], cwd=directory, check=True, capture_output=True)
     return directory
 
