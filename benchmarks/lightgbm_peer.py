@@ -47,7 +47,7 @@ def features_of(site: SiteHistory) -> pd.DataFrame:
     table["wind_u"], table["wind_v"] = column("wind_speed_ms") * np.array(
         [np.sin(direction), np.cos(direction)]
     )
-    derived = {}
+    derived: dict[str, Floats | pd.Series] = {}
     for name in ("log_visibility", "temperature_c", "spread", "wind_speed_ms", "pressure_hpa", "ceiling"):
         for minutes in (10, 30, 60, 180, 360):
             derived[f"{name}_change_{minutes}"] = table[name] - table[name].shift(minutes, "min").reindex(
