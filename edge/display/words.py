@@ -29,7 +29,11 @@ LVP_WORDS: dict[Lvp, str] = {
     "unknown": "LVP state unknown",
 }
 TENDENCY_WORDS = {"up": " rising", "down": " falling", "steady": "", None: ""}
-BASIS_WORDS = {"mor_m": "the 10-minute mean of MOR", "visibility_m": "visibility", "rvr_m": "RVR"}
+BASIS_WORDS = {
+    "mor_m": "the 10-minute mean of MOR",
+    "visibility_m": "the value that a METAR gives",
+    "rvr_m": "RVR",
+}
 _SHORT_BASIS_WORDS = {"mor_m": "MOR", "rvr_m": "MOR", "visibility_m": "VIS", None: ""}
 
 

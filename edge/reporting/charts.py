@@ -32,6 +32,8 @@ _STATES = {
     "Active, or LVP in force": (("active", "in_force"), "#9c2500", 1.0),
 }
 _TICKS_S = (
+    60,
+    300,
     600,
     1800,
     3600,

@@ -103,10 +103,13 @@ def notices(report: Report) -> Iterator[str]:
 
 def summary_lines(report: Report) -> Iterator[str]:
     lvp_h = report.hours_by_lvp_state
-    yield f"The service ran for {_percent(report.service_availability)} of the period."
-    yield f"LVP conditions lasted {lvp_h.get('in_force', 0):.1f} h."
+    yield (
+        f"From {_time(report.start)} to {_time(report.end)}, "
+        f"the service ran for {_percent(report.service_availability)} of the time."
+    )
+    yield f"LVP conditions lasted {_duration(lvp_h.get('in_force', 0))}."
     unknown_h = lvp_h.get("unknown", 0) + lvp_h.get(NOT_RUNNING, 0)
-    yield f"The LVP state was unknown, or the service was not running, for {unknown_h:.1f} h."
+    yield f"The LVP state was unknown, or the service was not running, for {_duration(unknown_h)}."
     for alert in report.alerts:
         fogs = Counter(fog.outcome for fog in alert.fogs)
         false = sum(episode.outcome == "false" for episode in alert.alerts_without_event)
@@ -157,12 +160,12 @@ def _alert(alert: AlertSummary) -> Iterator[Element]:
 
 def _availability(report: Report) -> Iterator[Element]:
     yield table(
-        ("Sensor", "Available", "Hours in each state"),
+        ("Sensor", "Available", "Time in each state"),
         (
             (
                 s.name,
                 _percent(s.availability),
-                "; ".join(f"{_words(state)} {h:g}" for state, h in s.hours_by_state.items()),
+                "; ".join(f"{_words(state)} {_duration(h)}" for state, h in s.hours_by_state.items()),
             )
             for s in report.sensors
         ),
@@ -238,7 +241,12 @@ def _long_table(
 
 def _hours(heading: str, hours: dict[str, float]) -> Element:
     hours = {state: hours[state] for state in (*_ORDER, *hours) if state in hours}
-    return table((heading, *map(_words, hours)), [("Hours", *(f"{value:.1f}" for value in hours.values()))])
+    return table((heading, *map(_words, hours)), [("Time", *map(_duration, hours.values()))])
+
+
+def _duration(hours: float) -> str:
+    whole_h, minutes = divmod(round(60 * hours), 60)
+    return f"{whole_h} h {minutes} min" if whole_h else f"{minutes} min"
 
 
 def _words(name: str) -> str:

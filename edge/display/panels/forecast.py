@@ -60,7 +60,7 @@ def forecast_panel(nowcast: NowcastPayload, unit: CeilingUnit = "ft") -> Forecas
     key = "underlined: forecast"
     notes = [
         "An underlined chance has reached the threshold from which the model forecasts the event.",
-        f"The limits on visibility are about {BASIS_WORDS[nowcast.basis]}.",
+        f"The forecasts of visibility are for {BASIS_WORDS[nowcast.basis]}.",
     ]
     if True in by_fallback:
         key = f"{mark} by the fallback model".strip()

@@ -1,6 +1,7 @@
 """`fogwatch report` on records that the real core and the real record writer have made."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -257,3 +258,9 @@ def test_an_alert_that_became_active_is_never_false(tmp_path):
     bench.about(18_000, 60)
     lvp = next(alert for alert in report(tmp_path / "site.toml")["alerts"] if alert["name"] == "lvp")
     assert ([fog["outcome"] for fog in lvp["fogs"]], lvp["alerts_without_event"]) == (["missed"], [])
+
+
+def test_the_summary_names_the_period_that_it_covers_and_does_not_round_a_short_fog_away(config):
+    printed = run(config, "2023-06-01", "2024-01-01T01:03").stdout
+    assert re.search(r"From 202\S+ \S+ to 2024-01-01 01:03,", printed) and "2023-06-01" not in printed
+    assert re.search(r"LVP conditions lasted [123] min", printed)
