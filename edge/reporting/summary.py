@@ -112,7 +112,11 @@ def summarise(
         hours_by_lvp_state=hours_by_state(series.lvp[period]),
         hours_by_category=hours_by_state(series.category[period]),
         sensors=[_sensor(series, name, period) for name in _present(series.sensors, period)],
-        problems=[_part(series, name, period) for name, at in series.problems.items() if at[period].any()],
+        problems=[
+            _part(series, name, period)
+            for name in sorted(series.problems)
+            if series.problems[name][period].any()
+        ],
         maintenance=[change for change in changes if change.kind == "maintenance"],
         alerts=[score_alert(series, name, period) for name in _present(series.levels, period)],
         states_at_start=[*record.states_at(from_s).values()][::-1],
@@ -122,7 +126,7 @@ def summarise(
 
 
 def _present(states: dict[str, States], period: slice) -> list[str]:
-    return [name for name, each in states.items() if (each[period] != NOT_RUNNING).any()]
+    return sorted(name for name, each in states.items() if (each[period] != NOT_RUNNING).any())
 
 
 def _interruptions(
