@@ -236,6 +236,8 @@ def measure() -> Iterator[Result]:
                 "within 1.5x",
             )
             yield Result("  99th percentile", "ms", percentile_99(ours), percentile_99(floor), "under 10 ms")
+            # The weekly check of the whole store follows the first minute's write, and is not steady work.
+            time.sleep(65 - time.time() % 60)
             before_s = usage(box.pid).cpu_s
             for _ in range(8):
                 box.send_companions()
