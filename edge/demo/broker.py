@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from amqtt.broker import Broker
+from amqtt.session import Session
 
 LOOPBACK = "127.0.0.1"
 
@@ -17,6 +18,16 @@ class _Subscriptions(dict[str, object]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self.keys()))
+
+
+class _Broker(Broker):
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        """amqtt 0.12 greets each client with the retained messages of every other client's subscriptions."""
+        subscribers = self.subscriptions.get(subscription[0], ())
+        if any(each.client_id == session.client_id for each, _ in subscribers):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
 
 
 def free_port() -> int:
@@ -31,7 +42,7 @@ def embedded_broker() -> Iterator[int]:
     port = free_port()
 
     async def start() -> Broker:
-        broker = Broker(
+        broker = _Broker(
             {
                 "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
                 "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},

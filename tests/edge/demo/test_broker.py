@@ -8,7 +8,7 @@ from edge.demo.broker import LOOPBACK, embedded_broker
 from tests.support.broker import wait_until
 
 
-def test_clients_may_connect_while_another_subscribes(caplog):
+def test_a_client_that_connects_while_another_subscribes_gets_only_its_own_topics(caplog):
     with embedded_broker() as port, ExitStack() as stack:
 
         def connected():
@@ -33,3 +33,4 @@ def test_clients_may_connect_while_another_subscribes(caplog):
             lambda: first.subscribe(f"other/{next(numbers)}") and ("greeting" in heard or caplog.records)
         )
         assert not caplog.records
+        assert heard == ["greeting"]
