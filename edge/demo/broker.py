@@ -20,7 +20,7 @@ class _Subscriptions(dict[str, object]):
         return iter(list(self.keys()))
 
 
-class _Broker(Broker):
+class _Broker(Broker):  # type: ignore[misc]
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
     ) -> None:
