@@ -37,6 +37,7 @@ from tests.support.box import EXPORTER, FOGWATCH, fogwatch, write_site
 
 _ROOT = Path(__file__).parents[1]
 _FIRST_RELEASE = "7b06b5d"
+_FROM_CHECKOUT = sys.executable, "-c", "from edge.cli import main; main()"
 _DAY = DATA / "recordings/airport_2020-03-12.lt31.jsonl.xz"
 _SENSORS = (("visibility", "lt31"), ("wind", "nmea"), ("ptu", "wxt"))
 _SITE = "latitude = 32.0\nlongitude = 119.0"
@@ -104,12 +105,17 @@ def _write_days(path: Path, days: int) -> Path:
     return path
 
 
-def replays(directory: Path) -> Iterator[Result]:
-    """Release 0.1.0 knows no neighbours or TAF, so it gets the day without them."""
+def _check_out_release(directory: Path) -> Path:
     release = directory / "release"
     subprocess.run(["git", "clone", "--quiet", "--no-checkout", _ROOT, release], check=True)
     subprocess.run(["git", "checkout", "--quiet", _FIRST_RELEASE], cwd=release, check=True)
     run(sys.executable, "-m", "compileall", release)
+    return release
+
+
+def replays(directory: Path) -> Iterator[Result]:
+    """Release 0.1.0 knows no neighbours or TAF, so it gets the day without them."""
+    release = _check_out_release(directory)
     neighbours = [
         {"station": station, "latitude": 32 + place / 5, "longitude": 119.2}
         for place, station in enumerate(_NEIGHBOURS)
@@ -119,7 +125,7 @@ def replays(directory: Path) -> Iterator[Result]:
     day, days = _write_days(directory / "day.jsonl", 1), _write_days(directory / "days.jsonl", 10)
     plain = release / "day.jsonl"
     plain.write_bytes(b"".join(map(encode_input, read_recording(_DAY))))
-    replay = sys.executable, "-c", "from edge.cli import main; main()", "replay"
+    replay = *_FROM_CHECKOUT, "replay"
     ours, theirs = (day, *config), (plain, "--config", write_site(release, _SENSORS, site=_SITE))
     pairs = [(run(*replay, *ours, cwd=_ROOT)[0], run(*replay, *theirs, cwd=release)[0]) for _ in range(3)]
     day_s, release_s = map(min, zip(*pairs, strict=True))
@@ -127,6 +133,17 @@ def replays(directory: Path) -> Iterator[Result]:
     yield timed("10 days", FOGWATCH, "replay", days, *config)
     for size, recording in {"a day": day, "10 days": days}.items():
         yield timed(size, FOGWATCH, "received", recording, *config, "--out", directory / size)
+
+
+def five_years(directory: Path) -> Iterator[Result]:
+    fill_store(directory / "data")
+    export = *_FROM_CHECKOUT, "export", "--config", write_site(directory), "--out", directory / "table.csv"
+    (ours_s, peak_mb), (release_s, _) = (
+        run(*export, cwd=at) for at in (_ROOT, _check_out_release(directory))
+    )
+    yield Result(
+        f"`export`, five years ({peak_mb:.0f} MB), beside release 0.1.0", "s", ours_s, release_s, "0.25x"
+    )
 
 
 def stored(directory: Path) -> Iterator[Result]:
@@ -239,15 +256,15 @@ def exporting(directory: Path, with_longest: bool = False) -> Iterator[Result]:
             yield timed(size, EXPORTER, name, bundle, archive, *_NEW_YORK, "--from", first, *out)
 
 
-PARTS = ("without_input", "replays", "stored", "cameras", "exporting")
+PARTS = ("without_input", "replays", "five_years", "stored", "cameras", "exporting")
 
 
 def measure(parts: Sequence[str] = PARTS, with_longest: bool = False) -> Iterator[Result]:
     # As an installation does; otherwise a checkout that may not write bytecode compiles at every start.
     packages = [_ROOT / name for name in ("firmware_io", "camera", "edge", "exporter")]
     run(sys.executable, "-m", "compileall", *packages)
-    benchmarks: list[Callable[[Path], Iterator[Result]]] = [without_input, replays, stored, cameras]
-    benchmarks.append(partial(exporting, with_longest=with_longest))
+    benchmarks: list[Callable[[Path], Iterator[Result]]] = [without_input, replays, five_years, stored]
+    benchmarks += cameras, partial(exporting, with_longest=with_longest)
     for name in parts:
         with tempfile.TemporaryDirectory() as directory:
             yield from benchmarks[PARTS.index(name)](Path(directory))
