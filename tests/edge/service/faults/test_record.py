@@ -71,7 +71,7 @@ def test_maintenance_and_a_reload_that_removes_something_are_recorded(rig):
     text = box.config_path.read_text()
     box.config_path.write_text(text.replace('[[feed]]\nname = "awos"\ntopic = "awos"', ""))
     box.process.send_signal(signal.SIGHUP)
-    rig.problem("configuration", "removed the feed awos")
+    rig.problem("configuration", "no longer has the feed awos")
     rig.tower.wait_for("changes", lambda change: change["subject"] == "configuration")
     assert box.stop() == 0
     copies = [
