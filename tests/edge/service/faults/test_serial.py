@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from tests.support.box import fd12, fogwatch
+from tests.support.box import fd12, fogwatch, stored_minutes
+from tests.support.broker import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -60,6 +61,7 @@ def test_maintenance_outlasts_a_restart_and_stays_out_of_the_history(rig):
     rig.sensor.frame = fd12(20_000).encode()
     box = rig.start()
     rig.next("alert", lambda alert: alert["level"] == "none")
+    wait_until(lambda: stored_minutes(box))
     marked = fogwatch("maintenance", "visibility", "--minutes", 600, "--config", box.config_path)
     assert marked.stdout == "visibility: in maintenance for 600 more minutes\n"
     rig.problem(SENSOR, "maintenance")
@@ -71,5 +73,7 @@ def test_maintenance_outlasts_a_restart_and_stays_out_of_the_history(rig):
     fogwatch("maintenance", "visibility", "--end", "--config", box.config_path)
     rig.next("alert", lambda alert: alert["level"] == "none")
     assert {alert["level"] for alert in rig.tower.payloads("alert")} == {"none", "unknown"}
+    stored = len(stored_minutes(box))
+    wait_until(lambda: len(stored_minutes(box)) > stored)
     table = fogwatch("export", "--simulated", "--config", box.config_path).stdout.splitlines()
     assert {line.split(",")[2] for line in table} == {"mor_m", "20000"}
