@@ -189,8 +189,7 @@ def test_the_process_outlives_the_thread_that_started_it(supervise, fixed_views)
     thread = threading.Thread(target=sweep, args=[supervisor])
     thread.start()
     thread.join()
-    wait_until(child_of)
-    child = child_of()
+    child = wait_until(child_of)  # /proc can miss it while the ended thread hands it over
     assert sweep(supervisor).fault is None and child_of() == child
 
 
