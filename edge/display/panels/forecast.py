@@ -12,7 +12,7 @@ from edge.display.words import BASIS_WORDS, CeilingUnit, limit_words
 from edge.errors import UserError
 from edge.nowcast.alerts.reasons import capitalised, duration_words
 from edge.nowcast.alerts.settings import LVP
-from edge.nowcast.events import SUBJECTS, canonical_event, event_parts
+from edge.nowcast.events import SUBJECTS, canonical_event, event_parts, involves
 from edge.nowcast.forecasts import Forecast, VisibilityRange
 
 _RVR_PRIORITY = 10_000
@@ -91,7 +91,7 @@ def without_ceiling(chances: Chances) -> Chances:
     kept = {
         event: row
         for event, row in zip(chances.events, chances.rows, strict=True)
-        if row.alerted or all(part.subject != "ceiling" for part in event_parts(event))
+        if row.alerted or not involves(event, "ceiling")
     }
     return replace(chances, events=list(kept), rows=list(kept.values()))
 
